@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 
 import catclust as cc
 from bench import measure, report, workloads
-from catclust.partitioned.frames import Packed
+from catclust._fit.dask_frames import Packed
 
 N_FILES, ROWS_PER_FILE, N_ITERATIONS = 50, 1_000_000, 20
 PAGE = report.PAGE.with_name("scaling.md")

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import settings
 
 import catclust as cc
-from catclust.table.space import Space
+from catclust._table.space import Space
 from tests import oracles
 
 few = settings(max_examples=6)

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 import catclust as cc
 from catclust import _machine
+from catclust._cluster.cactus.strong_pairs import strong_pairs
 from catclust._native import cactus as native
-from catclust.density.connections import strong_pairs
-from catclust.table.space import Space
+from catclust._table.space import Space
 from tests.support import interrupted, tied_frame
 
 LOW, MIDDLE, HIGH = range(10), range(5, 15), range(10, 20)

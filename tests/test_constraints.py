@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import catclust as cc
-from catclust.base import Sample
-from catclust.centres.links import Links
+from catclust._fit.base import Sample
+from catclust._fit.links import Links
 from tests import oracles
 from tests.support import interrupted, partition, tied_frame
 

@@ -8,6 +8,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from catclust.partitioned import frames
 from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -16,12 +17,11 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import catclust as cc
+from catclust._fit.base import Estimator
+from catclust._fit.dask_frames import Packed, Partitions
 from catclust._native import runtime
-from catclust.base import Estimator
-from catclust.partitioned import frames
-from catclust.partitioned.frames import Packed, Partitions
-from catclust.soft.ties import Ties
-from catclust.table.space import Space
+from catclust._table.space import Space
+from catclust._table.ties import Ties
 from tests.support import tied_frame
 
 K_CENTRES = [cc.KMeans, cc.KModes, cc.KPrototypes, cc.KHistograms]

@@ -7,8 +7,8 @@ from scipy.spatial import distance
 from threadpoolctl import threadpool_limits
 
 import catclust as cc
+from catclust._distance.definitions import METRICS
 from catclust._native.distance import pair_index
-from catclust.distance.definitions import METRICS
 from tests import oracles
 from tests.support import reference, reference_rows, tied_frame, tied_frames
 

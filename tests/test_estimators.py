@@ -18,8 +18,8 @@ from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 import catclust as cc
+from catclust._distance.definitions import METRICS
 from catclust._native import runtime
-from catclust.distance.definitions import METRICS
 from tests.exceptions import expected_failed_checks
 from tests.support import CONTAINERS, ESTIMATORS, answers, make, partition, tied_frame
 

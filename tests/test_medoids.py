@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from catclust.medoids import search
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,8 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import catclust as cc
 from catclust import _machine
-from catclust.distance.definitions import METRICS
-from catclust.medoids import search
+from catclust._distance.definitions import METRICS
 from tests.support import (
     CONTAINERS,
     interrupted,

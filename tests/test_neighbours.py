@@ -9,8 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import catclust as cc
 from catclust import _machine
-from catclust.distance.fitted import Reference
-from catclust.distance.metric import Metric
+from catclust._distance.metric import Metric
+from catclust._model.exemplars import Reference
 from tests.support import interrupted, tied_frame, tied_frames
 
 metrics = st.sampled_from(["gower", "matching", "jaccard", "euclidean", "lin"])

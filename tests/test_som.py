@@ -10,10 +10,10 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 import catclust as cc
+from catclust._model.centres import Centres
+from catclust._model.grid import Grid
+from catclust._model.summaries import Summaries
 from catclust._native import maps as native
-from catclust.centres.centres import Centres
-from catclust.maps.grid import Grid
-from catclust.summary import Summaries
 from tests.map_oracles import Plain, few, moved
 from tests.support import partition, tied_frame, tied_frames
 

@@ -13,7 +13,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import catclust as cc
-from catclust.storage.files import FORMAT_VERSION
+from catclust._saving import FORMAT_VERSION
 from tests import saved
 from tests.forgery import forge, forgeries
 from tests.support import CONTAINERS, ESTIMATORS, answers, tied_frame

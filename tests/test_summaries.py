@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
-from catclust.summary import Summaries
-from catclust.table.space import Space
-from catclust.table.table import fit_table
+from catclust._model.summaries import Summaries
+from catclust._table.space import Space
+from catclust._table.table import fit_table
 from tests.support import tied_frames
 
 

@@ -13,11 +13,11 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import catclust as cc
+from catclust._model.cluster_features import Likelihood, Merges, choose_n_clusters
+from catclust._model.leaves import Leaves
+from catclust._model.summaries import Summaries
 from catclust._native import runtime
-from catclust.summary import Summaries
-from catclust.table.space import Space
-from catclust.trees.leaves import Leaves
-from catclust.trees.likelihood import Likelihood, Merges, choose_n_clusters
+from catclust._table.space import Space
 from tests.support import interrupted, partition, tied_frame, tied_frames
 
 

@@ -14,99 +14,103 @@ if TYPE_CHECKING:
     from catclust import datasets as datasets
     from catclust import metrics as metrics
     from catclust import plot as plot
+    from catclust._analysis.describe import describe as describe
+    from catclust._analysis.outliers import outliers as outliers
+    from catclust._analysis.segment import segment as segment
+    from catclust._analysis.select_k import select_k as select_k
+    from catclust._analysis.stability import stability as stability
+    from catclust._cluster.cactus.cactus import CACTUS as CACTUS
+    from catclust._cluster.consensus import ConsensusClustering as ConsensusClustering
+    from catclust._cluster.dbscan import DBSCAN as DBSCAN
+    from catclust._cluster.eccas.eccas import ECCASClassifier as ECCASClassifier
+    from catclust._cluster.fuzzy import FuzzyCMeans as FuzzyCMeans
+    from catclust._cluster.fuzzy import FuzzyKModes as FuzzyKModes
+    from catclust._cluster.genetic import GeneticClustering as GeneticClustering
+    from catclust._cluster.hierarchy.cutting import cut as cut
+    from catclust._cluster.hierarchy.cutting import tree_coefficient as tree_coefficient
+    from catclust._cluster.hierarchy.estimators import (
+        AgglomerativeClustering as AgglomerativeClustering,
+    )
+    from catclust._cluster.hierarchy.estimators import DivisiveClustering as DivisiveClustering
+    from catclust._cluster.hierarchy.linkage import diana as diana
+    from catclust._cluster.hierarchy.linkage import linkage as linkage
+    from catclust._cluster.khistograms import KHistograms as KHistograms
+    from catclust._cluster.kmeans import KMeans as KMeans
+    from catclust._cluster.kmodes import KModes as KModes
+    from catclust._cluster.kprototypes import KPrototypes as KPrototypes
+    from catclust._cluster.latent_class import LatentClass as LatentClass
+    from catclust._cluster.leader_follower import LeaderFollower as LeaderFollower
+    from catclust._cluster.maps.growing_cell_structures import (
+        GrowingCellStructures as GrowingCellStructures,
+    )
+    from catclust._cluster.maps.som import SOM as SOM
+    from catclust._cluster.medoids.clara import CLARA as CLARA
+    from catclust._cluster.medoids.kmedoids import KMedoids as KMedoids
+    from catclust._cluster.nearest_neighbors import NearestNeighbors as NearestNeighbors
+    from catclust._cluster.rock import ROCK as ROCK
+    from catclust._cluster.seeded_kmeans import SeededKMeans as SeededKMeans
+    from catclust._cluster.twostep import TwoStep as TwoStep
     from catclust._config import get_include as get_include
     from catclust._config import show_config as show_config
+    from catclust._distance.pairwise import cdist as cdist
+    from catclust._distance.pairwise import pairwise_distances as pairwise_distances
+    from catclust._distance.pairwise import pdist as pdist
     from catclust._report import DataWarning as DataWarning
-    from catclust.centres.genetic import GeneticClustering as GeneticClustering
-    from catclust.centres.khistograms import KHistograms as KHistograms
-    from catclust.centres.kmeans import KMeans as KMeans
-    from catclust.centres.kmodes import KModes as KModes
-    from catclust.centres.kprototypes import KPrototypes as KPrototypes
-    from catclust.choose.segment import segment as segment
-    from catclust.choose.selection import select_k as select_k
-    from catclust.choose.stability import stability as stability
-    from catclust.density.cactus import CACTUS as CACTUS
-    from catclust.density.dbscan import DBSCAN as DBSCAN
-    from catclust.density.rock import ROCK as ROCK
-    from catclust.distance.pairwise import cdist as cdist
-    from catclust.distance.pairwise import pairwise_distances as pairwise_distances
-    from catclust.distance.pairwise import pdist as pdist
-    from catclust.ensembles.consensus import ConsensusClustering as ConsensusClustering
-    from catclust.ensembles.seeded import SeededKMeans as SeededKMeans
-    from catclust.explain.description import describe as describe
-    from catclust.explain.outliers import outliers as outliers
-    from catclust.maps.gcs import GrowingCellStructures as GrowingCellStructures
-    from catclust.maps.leader import LeaderFollower as LeaderFollower
-    from catclust.maps.som import SOM as SOM
-    from catclust.medoids.clara import CLARA as CLARA
-    from catclust.medoids.kmedoids import KMedoids as KMedoids
-    from catclust.metrics.curves import knee as knee
-    from catclust.neighbours.nearest import NearestNeighbors as NearestNeighbors
-    from catclust.soft.fuzzy import FuzzyCMeans as FuzzyCMeans
-    from catclust.soft.fuzzy import FuzzyKModes as FuzzyKModes
-    from catclust.soft.latent import LatentClass as LatentClass
-    from catclust.storage.files import load as load
-    from catclust.storage.files import save as save
-    from catclust.supervised.eccas import ECCASClassifier as ECCASClassifier
-    from catclust.table.schema import Schema as Schema
-    from catclust.table.table import Table as Table
-    from catclust.table.table import encode as encode
-    from catclust.trees.cutting import cut as cut
-    from catclust.trees.cutting import tree_coefficient as tree_coefficient
-    from catclust.trees.estimators import AgglomerativeClustering as AgglomerativeClustering
-    from catclust.trees.estimators import DivisiveClustering as DivisiveClustering
-    from catclust.trees.hierarchy import diana as diana
-    from catclust.trees.hierarchy import linkage as linkage
-    from catclust.trees.twostep import TwoStep as TwoStep
+    from catclust._saving import load as load
+    from catclust._saving import save as save
+    from catclust._table.schema import Schema as Schema
+    from catclust._table.table import Table as Table
+    from catclust._table.table import encode as encode
+    from catclust.metrics._knee import knee as knee
 
 __version__ = "0.1.0"
 
 _SUBPACKAGES = ("datasets", "metrics", "plot")
 _HOMES = {
-    "AgglomerativeClustering": "trees.estimators",
-    "CACTUS": "density.cactus",
-    "CLARA": "medoids.clara",
-    "ConsensusClustering": "ensembles.consensus",
-    "DBSCAN": "density.dbscan",
+    "AgglomerativeClustering": "_cluster.hierarchy.estimators",
+    "CACTUS": "_cluster.cactus.cactus",
+    "CLARA": "_cluster.medoids.clara",
+    "ConsensusClustering": "_cluster.consensus",
+    "DBSCAN": "_cluster.dbscan",
     "DataWarning": "_report",
-    "DivisiveClustering": "trees.estimators",
-    "ECCASClassifier": "supervised.eccas",
-    "FuzzyCMeans": "soft.fuzzy",
-    "FuzzyKModes": "soft.fuzzy",
-    "GeneticClustering": "centres.genetic",
-    "GrowingCellStructures": "maps.gcs",
-    "KHistograms": "centres.khistograms",
-    "KMeans": "centres.kmeans",
-    "KMedoids": "medoids.kmedoids",
-    "KModes": "centres.kmodes",
-    "KPrototypes": "centres.kprototypes",
-    "LatentClass": "soft.latent",
-    "LeaderFollower": "maps.leader",
-    "NearestNeighbors": "neighbours.nearest",
-    "ROCK": "density.rock",
-    "SOM": "maps.som",
-    "Schema": "table.schema",
-    "SeededKMeans": "ensembles.seeded",
-    "Table": "table.table",
-    "TwoStep": "trees.twostep",
-    "cdist": "distance.pairwise",
-    "cut": "trees.cutting",
-    "describe": "explain.description",
-    "diana": "trees.hierarchy",
-    "encode": "table.table",
+    "DivisiveClustering": "_cluster.hierarchy.estimators",
+    "ECCASClassifier": "_cluster.eccas.eccas",
+    "FuzzyCMeans": "_cluster.fuzzy",
+    "FuzzyKModes": "_cluster.fuzzy",
+    "GeneticClustering": "_cluster.genetic",
+    "GrowingCellStructures": "_cluster.maps.growing_cell_structures",
+    "KHistograms": "_cluster.khistograms",
+    "KMeans": "_cluster.kmeans",
+    "KMedoids": "_cluster.medoids.kmedoids",
+    "KModes": "_cluster.kmodes",
+    "KPrototypes": "_cluster.kprototypes",
+    "LatentClass": "_cluster.latent_class",
+    "LeaderFollower": "_cluster.leader_follower",
+    "NearestNeighbors": "_cluster.nearest_neighbors",
+    "ROCK": "_cluster.rock",
+    "SOM": "_cluster.maps.som",
+    "Schema": "_table.schema",
+    "SeededKMeans": "_cluster.seeded_kmeans",
+    "Table": "_table.table",
+    "TwoStep": "_cluster.twostep",
+    "cdist": "_distance.pairwise",
+    "cut": "_cluster.hierarchy.cutting",
+    "describe": "_analysis.describe",
+    "diana": "_cluster.hierarchy.linkage",
+    "encode": "_table.table",
     "get_include": "_config",
-    "knee": "metrics.curves",
-    "linkage": "trees.hierarchy",
-    "load": "storage.files",
-    "outliers": "explain.outliers",
-    "pairwise_distances": "distance.pairwise",
-    "pdist": "distance.pairwise",
-    "save": "storage.files",
-    "segment": "choose.segment",
-    "select_k": "choose.selection",
+    "knee": "metrics._knee",
+    "linkage": "_cluster.hierarchy.linkage",
+    "load": "_saving",
+    "outliers": "_analysis.outliers",
+    "pairwise_distances": "_distance.pairwise",
+    "pdist": "_distance.pairwise",
+    "save": "_saving",
+    "segment": "_analysis.segment",
+    "select_k": "_analysis.select_k",
     "show_config": "_config",
-    "stability": "choose.stability",
-    "tree_coefficient": "trees.cutting",
+    "stability": "_analysis.stability",
+    "tree_coefficient": "_cluster.hierarchy.cutting",
 }
 
 __all__ = list(_HOMES) + list(_SUBPACKAGES)

@@ -1,7 +1,7 @@
 import json
 
 import catclust as cc
-from catclust.storage.files import FORMAT_VERSION
+from catclust._saving import FORMAT_VERSION
 from tests.saved import FOLDER, fit_models, predictions
 
 folder = FOLDER / f"format{FORMAT_VERSION}"

@@ -1,7 +1,7 @@
+from catclust._model.grid import Grid
 from catclust._native.centres import Assigner
 from catclust._native.table import Layout, Tiles
 from catclust._typing import Array, Floats, Labels
-from catclust.maps.grid import Grid
 
 def train_som(
     tiles: Tiles,

@@ -1,7 +1,7 @@
 """Judging a clustering."""
 
-from catclust.metrics.classes import accuracy, bcubed, contingency_table, pure_clusters
-from catclust.metrics.silhouette import silhouette_samples, silhouette_score
+from catclust.metrics._agreement import accuracy, bcubed, contingency_table, pure_clusters
+from catclust.metrics._silhouette import silhouette_samples, silhouette_score
 
 __all__ = [
     "accuracy",

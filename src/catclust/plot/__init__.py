@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from catclust._extras import require_extra
 
 if TYPE_CHECKING:
-    from catclust.plot.clusters import k_curve, profiles, silhouette
-    from catclust.plot.maps import hit_map, network, u_matrix
-    from catclust.plot.trees import dendrogram
+    from catclust.plot._clusters import k_curve, profiles, silhouette
+    from catclust.plot._maps import hit_map, network, u_matrix
+    from catclust.plot._trees import dendrogram
 
 __all__ = ["dendrogram", "hit_map", "k_curve", "network", "profiles", "silhouette", "u_matrix"]
 

@@ -1,0 +1,76 @@
+"""Clusters side by side, as the picture of profiles and the report both show them."""
+
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from catclust._analysis.describe import Description
+from catclust._analysis.profiles import Profile, Trait
+from catclust._analysis.wording import format_column, format_level
+from catclust._typing import Floats
+
+PALETTE = (
+    *("#2f6fb0", "#e8862b", "#3a9d6e", "#cf4a55", "#8566b8"),
+    *("#2aa7b8", "#c9a227", "#d772ae", "#8a6248", "#7c9a2d"),
+)
+BELOW, ABOVE = "#5b9bd5", "#ee8a4f"  # light enough for dark text
+FULL_SHADE = 1.5  # standard deviations
+
+
+class Line(NamedTuple):
+    """One level's share or one number's mean, in each cluster and overall."""
+
+    column: str
+    level: str  # "mean" for a number
+    texts: list[str]
+    overall: str
+    effects: Floats  # each cluster's distance from the overall figure, in standard deviations
+
+
+def colour_of(index: int) -> str:
+    """Give a cluster the same colour in every picture."""
+    return PALETTE[index % len(PALETTE)]
+
+
+def compare_columns(description: Description, most: int) -> list[Line]:
+    """Take each cluster's strongest trait, then each one's next, and so on, up to `most` lines."""
+    traits = [description.traits_of(cluster) for cluster in description.clusters]
+    ranked = sorted(description.profiles, key=lambda profile: -profile.importance)
+    return _lines(ranked, [trait for trait in chain(*zip_longest(*traits)) if trait], most)
+
+
+def compare_outcomes(description: Description) -> list[Line]:
+    """Give a line for each outcome, or for each of its levels that marks some cluster."""
+    return _lines(description.outcome_profiles, description.outcomes, len(description.outcomes))
+
+
+def _lines(profiles: Sequence[Profile], traits: Sequence[Trait], most: int) -> list[Line]:
+    levels = {profile.column: profile.levels for profile in profiles}
+    chosen: dict[tuple[object, object], object] = {}
+    for trait in traits:
+        # The second of two levels only mirrors the first.
+        key = trait.column, trait.level if len(levels[trait.column]) > 2 else None
+        chosen.setdefault(key, trait.level)
+    kept = {(column, level) for (column, _), level in list(chosen.items())[:most]}
+    return [
+        _line(profile, i)
+        for profile in profiles
+        for i, level in enumerate(profile.levels)
+        if (profile.column, level) in kept
+    ]
+
+
+def _line(profile: Profile, i: int) -> Line:
+    values, overall = profile.values[:, i], profile.overall[i]
+    is_number = profile.unit != "share"
+    deviation = np.sqrt(profile.variance if is_number else overall * (1 - overall))
+    *texts, overall_text = profile.format([*values, overall])
+    return Line(
+        format_column(profile.column),
+        "mean" if is_number else format_level(profile.levels[i]),
+        texts,
+        overall_text,
+        np.nan_to_num((values - overall) / (deviation or 1)),
+    )

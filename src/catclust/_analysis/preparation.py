@@ -1,0 +1,48 @@
+"""Reading a raw table as a person would: without its identifiers, and with flags as categories."""
+
+from collections.abc import Hashable, Sequence
+
+from catclust._table.audit import FEW_VALUES, is_identifier
+from catclust._table.cells import Cells, Numbers
+from catclust._table.schema import Schema, read_unless_ignored
+from catclust._table.table import Table, fit_table, open_table, schema_of
+from catclust._typing import TableLike
+
+
+def prepare(
+    X: TableLike, schema: Schema | None, outcomes: Sequence[Hashable]
+) -> tuple[Table, list[str]]:
+    """Encode a table without its outcomes and identifiers, and say what was decided."""
+    source = open_table(X)
+    schema = schema_of(X, schema).declaring(source.names, dict.fromkeys(outcomes, "ignore"))
+    declarations = schema.declarations(source.names)
+    cells = read_unless_ignored(source, declarations)
+    undeclared = {
+        name: column
+        for name, column, said in zip(source.names, cells, declarations, strict=True)
+        if column is not None and said.kind is None
+    }
+    identifiers = [name for name, column in undeclared.items() if is_identifier(name, column)]
+    if len(identifiers) == sum(column is not None for column in cells):
+        identifiers = []  # there is nothing else to go on
+    flags = [name for name, column in undeclared.items() if _is_flag(column)]
+    kinds = dict.fromkeys(identifiers, "ignore") | dict.fromkeys(flags, "nominal")
+    table = fit_table(
+        source.holding(source.n_rows, cells.__getitem__),
+        schema.declaring(source.names, kinds),
+        "mixed",
+    )
+    listed = ", ".join(map(str, identifiers))
+    return table, [f"Left out, because they identify rows: {listed}."] * bool(identifiers)
+
+
+def _is_flag(cells: Cells) -> bool:
+    """Tell numbers that take just two values in many rows.
+
+    Standardised, a rare value lies so far out that its rows would get a segment for that alone.
+    """
+    if not isinstance(cells, Numbers) or cells.unit != "number":
+        return False
+    numbers = cells.values[~cells.missing()]
+    others = numbers[numbers != numbers[:1]] if len(numbers) > FEW_VALUES else numbers[:0]
+    return len(others) > 0 and bool((others == others[0]).all())

@@ -1,0 +1,90 @@
+"""A segmentation as one web page, with no script and nothing to fetch."""
+
+from collections.abc import Sequence
+from importlib import resources
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+
+from catclust._analysis import comparison
+from catclust._analysis.profiles import Profile, Trait
+from catclust._analysis.wording import format_column, format_share
+
+if TYPE_CHECKING:
+    from catclust._analysis.segment import Segmentation
+
+_TRAITS_PER_CARD, _COMPARED_LINES, _RANKED_COLUMNS = 4, 16, 10
+
+
+def render(found: "Segmentation", title: str, names: Sequence[str] | None) -> str:
+    """Fill the template."""
+    description, k = found.description_, found.n_clusters_
+    if names is not None and (isinstance(names, str | dict) or len(names) != k):
+        raise ValueError(f"names must list one name for each of the {k} segments, not {names!r}.")
+    profiles = {p.column: p for p in description.profiles}
+    outcomes = {p.column: p for p in description.outcome_profiles}
+    shares = description.sizes / description.sizes.sum()
+    segments = [
+        {
+            "label": c,
+            "name": f"Segment {c}" if names is None else list(names)[c],
+            "colour": comparison.colour_of(c),
+            "size": f"{description.sizes[c]:,.0f}",
+            "share": shares[c],
+            "verdict": found.stability_.verdicts[c],
+            "jaccard": found.stability_.jaccard[c],
+            "traits": [
+                _bars(trait, profiles[trait.column])
+                for trait in description.traits_of(c)[:_TRAITS_PER_CARD]
+            ],
+            "outcomes": [
+                _bars(trait, outcomes[trait.column])
+                for trait in description.outcomes
+                if trait.cluster == c
+            ],
+        }
+        for c in range(k)
+    ]
+    selection = found.selection_
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(percent=format_share, shade=_shade)
+    template = resources.files("catclust._analysis").joinpath("report.html").read_text("utf-8")
+    return environment.from_string(template).render(
+        title=title,
+        named=names is not None,
+        n_rows=f"{len(found.labels_):,}",
+        n_columns=len(profiles),
+        n_unclustered=description.n_unclustered,
+        segments=segments,
+        lines=comparison.compare_columns(description, _COMPARED_LINES),
+        outcome_lines=comparison.compare_outcomes(description),
+        importance=[
+            (format_column(name), share)
+            for name, share in description.importance.items()
+            if share >= 0.005
+        ][:_RANKED_COLUMNS],
+        notes=found.notes_,
+        search=selection and {name: v for name, v in selection._shown().items() if name},
+        has_clusters=selection is None or selection.has_clusters,
+    )
+
+
+def _bars(trait: Trait, profile: Profile) -> dict[str, Any]:
+    """Give a trait's lengths from 0 to 1. Dates and signed numbers have no zero to start from."""
+    lengths = None
+    if profile.unit == "share":
+        lengths = trait.value, trait.overall
+    elif profile.unit in {"number", "duration"} and np.nanmin(profile.values) >= 0:
+        longest = np.nanmax(profile.values) or 1
+        lengths = trait.value / longest, trait.overall / longest
+    column = format_column(trait.column)
+    rest = trait.text.removeprefix(column).replace(" overall)", "\N{NO-BREAK SPACE}overall)")
+    return {"column": column, "rest": rest, "lengths": lengths}
+
+
+def _shade(effect: float) -> str:
+    opacity = round(255 * min(1, abs(effect) / comparison.FULL_SHADE))
+    return f"{comparison.ABOVE if effect > 0 else comparison.BELOW}{opacity:02x}"

@@ -1,0 +1,118 @@
+"""Whether clusters come back when the rows are resampled."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from catclust._analysis.tabular import Tabular
+from catclust._analysis.trials import Trials
+from catclust._checks import check_count, check_seed
+from catclust._report import progress, quietly
+from catclust._typing import Array, Floats, Labels, Seed, TableLike
+
+STABLE, DISSOLVED = 0.75, 0.5
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stability(Tabular):
+    """The result of `stability`, by label.
+
+    Attributes
+    ----------
+    sizes : ndarray of shape (n_clusters,)
+    jaccard : ndarray of shape (n_clusters,)
+        The mean likeness of each cluster to its best match among those of a resample.
+    """
+
+    sizes: Array
+    jaccard: Floats
+
+    @property
+    def mean(self) -> float:
+        """The mean of `jaccard`, in which a small cluster counts as much as a large one."""
+        return float(self.jaccard.sum() / max(1, len(self.jaccard)))
+
+    @property
+    def verdicts(self) -> list[str]:
+        """For each cluster, "stable" from 0.75, "dissolved" under 0.5, and "doubtful" between."""
+        return [
+            "stable" if value >= STABLE else "doubtful" if value >= DISSOLVED else "dissolved"
+            for value in self.jaccard
+        ]
+
+    def _columns(self) -> dict[Hashable, list[Any]]:
+        return {
+            "cluster": list(range(len(self.sizes))),
+            "size": self.sizes.tolist(),
+            "jaccard": self.jaccard.tolist(),
+            "verdict": self.verdicts,
+        }
+
+
+def stability(
+    estimator: Any,
+    X: TableLike,
+    n_resamples: int = 20,
+    *,
+    random_state: Seed = None,
+    verbose: int = 0,
+) -> Stability:
+    """Measure how well each cluster is found again in bootstrap samples (Hennig, 2007).
+
+    Parameters
+    ----------
+    estimator : clusterer
+        If it is fitted, its own clusters are judged. It is not changed.
+    X : data frame, 2-D array, list of rows or Table
+    n_resamples : int
+    random_state : int, NumPy generator or None
+    verbose : bool
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Stability
+        With each cluster's ``jaccard`` and ``verdicts``, and ``to_frame()``.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> X, _ = cc.datasets.make_clusters(300, 3, random_state=0)
+    >>> cc.stability(cc.KModes(3, n_init=4), X, random_state=0).verdicts
+    ['stable', 'stable', 'stable']
+    """
+    n_resamples, rng = check_count("n_resamples", n_resamples), check_seed(random_state)
+    trials = Trials.of(estimator, X)
+    with quietly(), progress(verbose, "stability", n_resamples) as advance:
+        is_fitted = hasattr(estimator, "labels_")
+        labels = estimator.predict(trials.data) if is_fitted else trials.fit(estimator, rng).labels_
+        return resample(estimator, trials, labels, n_resamples, rng, advance)
+
+
+def resample(
+    estimator: Any,
+    trials: Trials,
+    labels: Labels,
+    n_resamples: int,
+    rng: np.random.Generator,
+    advance: Callable[[], None] = lambda: None,
+) -> Stability:
+    """Judge labels by refits. A resample is a weight per row, and is compared on its rows."""
+    sizes = np.bincount(labels[labels >= 0])
+    totals, n_seen = np.zeros((2, len(sizes)))
+    rows = trials.observed_rows
+    for _ in range(n_resamples):
+        copies = np.bincount(rng.choice(rows, len(rows)), minlength=len(labels))
+        found = trials.fit(estimator, rng, copies).labels_
+        ours, theirs = labels[copies > 0] + 1, found[copies > 0] + 1  # 0 is no cluster
+        our_sizes, their_sizes = np.bincount(ours, minlength=len(sizes) + 1), np.bincount(theirs)
+        pairs, shared = np.unique(ours * np.int64(len(their_sizes)) + theirs, return_counts=True)
+        a, b = np.divmod(pairs, len(their_sizes))
+        best = np.zeros(len(our_sizes))
+        np.maximum.at(best, a, (b > 0) * shared / (our_sizes[a] + their_sizes[b] - shared))
+        totals += best[1:]
+        n_seen += our_sizes[1:] > 0
+        advance()
+    return Stability(sizes, totals / np.maximum(n_seen, 1))

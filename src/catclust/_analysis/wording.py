@@ -1,0 +1,54 @@
+"""Names, shares and figures, written for a reader."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from catclust._table.text import format_cell
+from catclust._table.values import Unit, from_number
+
+
+def format_column(name: Hashable) -> str:
+    """Write a column's name on one line, so that a position does not read as a figure."""
+    return f"column {name}" if isinstance(name, int) else format_cell(str(name))
+
+
+def format_level(level: Any) -> str:
+    """Write a level on one line."""
+    return "missing" if level is None else format_cell(str(level))
+
+
+def in_share(share: float, overall: float) -> str:
+    """Write a share beside the overall one, with enough digits to tell them apart."""
+    for digits in range(3):
+        texts = [format_share(value, digits) for value in (share, overall)]
+        if texts[0] != texts[1] or np.isclose(share, overall):
+            break
+    return f"in {texts[0]} ({texts[1]} overall)"
+
+
+def format_share(share: float, digits: int = 0) -> str:
+    """Keep 0% for none and 100% for all."""
+    step, text = 0.01 / 10**digits, f"{share:.{digits}%}"
+    if float(text[:-1]) in {0, 100} and 1e-12 < share < 1 - 1e-12:
+        return f"<{step:.{digits}%}" if share < 0.5 else f">{1 - step:.{digits}%}"
+    return text
+
+
+def tell_apart(values: list[float], unit: Unit, timezone: str | None) -> list[str]:
+    """Write numbers in a column's units, with enough digits that they do not all look alike."""
+    low, high = min(values), max(values)
+    if unit != "number":
+        step = next((s for s in (86400, 60, 1) if high - low >= 3 * s), 1e-6)
+        if unit == "datetime" and step == 86400:
+            return [str(from_number(x, unit, timezone)).split()[0] for x in values]
+        times = [from_number(round(x / step) * step, unit, timezone) for x in values]
+        return [str(time).removesuffix(", 0:00:00") for time in times]
+    for digits in range(3, 16):
+        texts = [
+            f"{x:,.0f}" if 1e15 > abs(x) >= 10**digits - 0.5 else f"{x:,.{digits}g}" for x in values
+        ]
+        if len(set(texts)) > 1 or low == high:
+            break
+    return texts

@@ -1,0 +1,122 @@
+"""DBSCAN."""
+
+from typing import Literal
+
+import numpy as np
+
+from catclust._checks import check_count, check_real, is_auto
+from catclust._distance.k_distance import sample_k_distances
+from catclust._fit.distances import DistanceClusterer
+from catclust._model.exemplars import Distances
+from catclust._native.density import find_components, find_cores
+from catclust._native.neighbours import k_nearest
+from catclust._report import progress
+from catclust._table.schema import Schema
+from catclust._typing import Labels, TableLike
+from catclust.metrics._knee import knee
+
+_CURVE_ROWS = 4096
+_LEAST_RISE = 1.1  # a curve that rises less shows no outliers, however it bends
+_SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum rounds
+
+
+class DBSCAN(DistanceClusterer):
+    """Find clusters of any shape as dense regions, and call the rest noise (Ester et al., 1996).
+
+    A core row has at least `min_samples` rows within `eps`, itself included. Core rows within `eps`
+    of each other share a cluster. Any other row joins its nearest core row if that is within `eps`,
+    and is otherwise labelled -1. Memory is linear in the rows, whatever `eps` is.
+
+    Parameters
+    ----------
+    eps : float or "auto"
+        "auto" takes the knee of the rows' sorted distances to their `min_samples`-th neighbour.
+    min_samples : int
+    metric : str
+        As in `pdist`.
+    verbose : bool
+        Whether to show a progress bar.
+    schema : Schema, optional
+        The kinds and weights of the columns.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Clusters are numbered in the order of their first core rows.
+    n_clusters_ : int
+    core_sample_indices_ : ndarray
+    eps_ : float
+    schema_ : Schema
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> rows = [["a", 1], ["a", 2], ["a", 3], ["b", 8], ["b", 9], ["c", 5]]
+    >>> model = cc.DBSCAN(0.1, min_samples=2).fit(rows)
+    >>> model.labels_.tolist(), model.predict([["b", 10], ["b", 1]]).tolist()
+    ([0, 0, 0, 1, 1, -1], [1, -1])
+    """
+
+    def __init__(
+        self,
+        eps: float | Literal["auto"] = "auto",
+        *,
+        min_samples: int = 5,
+        metric: str = "gower",
+        verbose: int = 0,
+        schema: Schema | None = None,
+    ) -> None:
+        self.eps = eps
+        self.min_samples = min_samples
+        self.metric = metric
+        self.verbose = verbose
+        self.schema = schema
+
+    def _cluster(self, distances: Distances) -> Labels:
+        least = check_count("min_samples", self.min_samples)
+        source = distances.source
+        with progress(self.verbose, type(self).__name__, 4) as advance:
+            by_knee = is_auto("eps", self.eps)
+            eps = _knee_eps(distances, least) if by_knee else check_real("eps", self.eps)
+            advance()
+            is_core = find_cores(source, eps, distances.weights, least * _SLACK)
+            advance()
+            labels = find_components(source, eps, is_core)
+            advance()
+            others = np.flatnonzero(~is_core)
+            nearest = k_nearest(source, 1, radius=eps, queries=others, eligible=is_core)[1][:, 0]
+            labels[others] = np.where(nearest >= 0, labels[nearest], -1)
+        self.eps_, self.n_clusters_ = eps, int(labels.max()) + 1
+        self.core_sample_indices_ = distances.rows[is_core]
+        kept = np.flatnonzero(is_core) if is_core.any() else others[:1]  # then all rows are noise
+        self._members_, self._member_labels_ = distances.keep(kept), labels[kept]
+        return labels
+
+    def predict(self, X: TableLike) -> Labels:
+        """Give each row the cluster of the nearest core row within `eps_`, or -1.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+            With ``metric="precomputed"``, the distances to all the fitted rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        return self._members_.label(X, self._member_labels_, type(self).__name__, radius=self.eps_)
+
+
+def _knee_eps(distances: Distances, min_samples: int) -> float:
+    """Find where the k-distance curve turns up towards the outliers, or else its top."""
+    total = max(min_samples, 2) * _SLACK  # every row is at 0 from its first neighbour
+    reaches, weights = sample_k_distances(distances.source, distances.weights, total, _CURVE_ROWS)
+    # The curve has a point at the end of each run of ties. Its lower half is left out, since it
+    # may bend the other way.
+    heights, runs = np.unique(reaches, return_inverse=True)
+    shares, firsts = np.unique(np.cumsum(np.bincount(runs, weights)), return_index=True)
+    shares, heights = shares / shares[-1], heights[firsts]
+    upper = shares > 0.5
+    shares, heights = np.append(0.5, shares[upper]), np.append(heights[upper][0], heights[upper])
+    turn = knee(shares, heights) if heights[-1] > _LEAST_RISE * heights[0] else None
+    return float(heights[-1] if turn is None else heights[np.searchsorted(shares, turn)])

@@ -1,0 +1,28 @@
+"""k-modes."""
+
+from catclust._fit.constraints import ConstrainedClusterer
+
+
+class KModes(ConstrainedClusterer):
+    """Cluster categories around their most frequent levels (Huang, 1998).
+
+    A row's cost is its number of mismatches with the centre. A table of only whole numbers is
+    taken as level codes. In any other, numbers with over 20 distinct values are cut into bins.
+
+    Parameters
+    ----------
+    n_clusters : int
+    {shared}
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> rows = [["a", "x"], ["a", "x"], ["a", "y"], ["b", "z"], ["b", "z"]]
+    >>> model = cc.KModes(2, init="cao").fit(rows)
+    >>> model.cluster_centers_, model.inertia_
+    ([['a', 'x'], ['b', 'z']], 1.0)
+    """
+
+    _kind = "modes"
+    _reading = "categories"
+    _numbers = "none"

@@ -1,0 +1,164 @@
+"""What networks of units share once they are trained."""
+
+from abc import abstractmethod
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from catclust._fit.centres import CentreClusterer
+from catclust._machine import require_memory
+from catclust._model.centres import Centres
+from catclust._native import maps as native
+from catclust._native.table import Tiles
+from catclust._numeric import total_cost
+from catclust._table.errors import NothingObservedError
+from catclust._typing import Array, Floats, Labels, TableLike
+
+
+class MapClusterer(CentreClusterer):
+    """A network whose units are grouped into clusters, perhaps one each.
+
+    A unit that won no row has no cluster, so `_centres_` holds only the others. A row's cluster is
+    that of the nearest of them.
+    """
+
+    _units_: Centres
+    _clusters_: Labels  # of `_centres_`
+    hits_: Floats
+
+    @property
+    @abstractmethod
+    def edges_(self) -> Labels:
+        """The pairs of adjacent units, each once, with the lower number first."""
+
+    def _compete(self, tiles: Tiles, weights: Floats | None) -> tuple[Labels, Floats, Floats]:
+        """Set `inertia_`; give each row's winner and cost, and the weight that each unit wins."""
+        winners, costs = self._units_.nearest(tiles)
+        self.inertia_ = total_cost(costs, weights)
+        return winners, costs, np.bincount(winners, weights, len(self._units_)).astype(float)
+
+    def _name_clusters(self, groups: Array, winners: Labels) -> Labels:
+        """Make a cluster of each group of units that has hits, and label the winners."""
+        is_hit = self.hits_.ravel() > 0
+        self._centres_ = self._units_.take(is_hit)
+        self._clusters_ = np.unique(groups[is_hit], return_inverse=True)[1].astype(np.int32)
+        labels: Labels = self.unit_labels_.ravel()[winners]
+        return labels
+
+    @property
+    def unit_labels_(self) -> Labels:
+        """Each unit's cluster, or -1 if it won no row."""
+        labels = np.full(self.hits_.shape, -1, np.int32)
+        labels[self.hits_ > 0] = self._clusters_
+        return labels
+
+    @property
+    def prototypes_(self) -> TableLike:
+        """Every unit, in the fitted table's columns, values and kind of container."""
+        return self._units_.decode()
+
+    @property
+    def unit_frequencies_(self) -> dict[Hashable, dict[Any, Floats]]:
+        """``[column][level]`` is that level's share in each unit."""
+        return self._units_.level_frequencies()
+
+    @property
+    def u_matrix_(self) -> Floats:
+        """Each unit's mean distance to the adjacent ones."""
+        points, edges = self._units_.points(), self.edges_
+        lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
+        totals = np.bincount(edges.ravel(), lengths.repeat(2), len(points))
+        degrees = np.bincount(edges.ravel(), minlength=len(points))
+        means: Floats = totals / np.maximum(degrees, 1)
+        return means.reshape(self.hits_.shape)
+
+    @property
+    def n_clusters_(self) -> int:
+        """The number of clusters found."""
+        return int(self._clusters_.max()) + 1
+
+    @property
+    def _cluster_centres(self) -> Centres:
+        hits, clusters = self.hits_[self.hits_ > 0], self._clusters_
+        shares = hits / np.bincount(clusters, hits)[clusters]
+        means = csr_array((shares, (clusters, np.arange(len(hits))))) @ self._centres_.values
+        return Centres(self._centres_.space, "means", means)
+
+    def predict(self, X: TableLike) -> Labels:
+        """Give the cluster of each row's nearest unit, among those that won a row in the fit.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            -1 for a row with no observed cell.
+        """
+        return np.append(self._clusters_, np.int32(-1))[super().predict(X)]
+
+    def _distances(self, tiles: Tiles) -> Floats:
+        """Measure to the nearest unit of each cluster."""
+        require_memory(
+            24 * len(tiles) * len(self._centres_), "The distances", "Transform fewer rows."
+        )
+        order = np.argsort(self._clusters_)
+        starts = np.searchsorted(self._clusters_[order], np.arange(self.n_clusters_))
+        return np.minimum.reduceat(super()._distances(tiles)[:, order], starts, axis=1)
+
+    def winners(self, X: TableLike) -> Labels:
+        """Give each row's nearest unit, among all of them.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Positions in ``prototypes_``, and -1 for a row with no observed cell.
+        """
+        return self._units_.assigner.assign(self._pack(X))
+
+    def quantization_error(self, X: TableLike) -> float:
+        """Give the mean distance of the rows from their nearest units.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+            Rows with no observed cell do not count.
+
+        Returns
+        -------
+        float
+        """
+        winners, costs = self._units_.nearest(self._pack(X))
+        return _mean_of_observed(np.sqrt(costs), winners)
+
+    def topographic_error(self, X: TableLike) -> float:
+        """Give the share of rows whose two nearest units are not adjacent.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+            Rows with no observed cell do not count.
+
+        Returns
+        -------
+        float
+        """
+        tiles, assigner = self._pack(X), self._units_.assigner
+        first = assigner.assign(tiles)
+        second = native.runners_up(assigner, tiles, first)
+        n_units, (low, high) = np.int64(len(self._units_)), self.edges_.T
+        pairs = np.minimum(first, second) * n_units + np.maximum(first, second)
+        return _mean_of_observed((second >= 0) & ~np.isin(pairs, low * n_units + high), first)
+
+
+def _mean_of_observed(values: Array, winners: Labels) -> float:
+    if (winners < 0).all():
+        raise NothingObservedError
+    return float(np.mean(values[winners >= 0]))

@@ -1,0 +1,124 @@
+"""CLARA: k-medoids on samples."""
+
+from typing import Literal
+
+import numpy as np
+
+from catclust._checks import check_count, check_seed, is_auto
+from catclust._cluster.medoids.base import MedoidClusterer
+from catclust._cluster.medoids.pam import search
+from catclust._model.exemplars import Distances
+from catclust._numeric import is_cheaper
+from catclust._report import progress
+from catclust._table.schema import Schema
+from catclust._typing import Array, Floats, Labels, Seed
+
+_BASE_ROWS, _ROWS_PER_CLUSTER = 1500, 20
+
+
+class CLARA(MedoidClusterer):
+    """Find medoids in samples, and keep those that suit the whole table best.
+
+    Each sample holds the best medoids so far (Kaufman and Rousseeuw, 1990), and is searched by
+    FasterPAM. Time and memory are linear in the rows.
+
+    Parameters
+    ----------
+    n_clusters : int
+    metric : str
+        Any that `pdist` takes. With ``"precomputed"``, `X` is a square or condensed matrix.
+    n_init : int
+        The number of samples.
+    sample_size : int or "auto"
+        The rows drawn for each. ``"auto"`` is 1,500 plus 20 per cluster. A smaller table is
+        searched whole.
+    max_iter : int
+        The most passes over one sample.
+    random_state : int, NumPy generator or None
+        A seed gives the same bits at any thread count.
+    verbose : bool
+        Whether to show a progress bar.
+    schema : Schema, optional
+        The kinds and weights of the columns.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+    medoid_indices_ : ndarray of shape (n_clusters,)
+        The medoids' positions in `X`, in rising order.
+    cluster_centers_ : table
+        Those rows, in the input's columns, values and kind of container.
+    inertia_ : float
+        The weighted sum of all the rows' distances to their medoids.
+    n_clusters_ : int
+        Below `n_clusters` only if the table has too few distinct rows.
+    n_iter_ : int
+        The passes over the sample whose medoids were kept.
+    schema_ : Schema
+        What was made of each column.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> X, y = cc.datasets.load_mushroom()
+    >>> model = cc.CLARA(23, random_state=0).fit(X)
+    >>> cc.metrics.accuracy(y, model.labels_) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        metric: str = "gower",
+        n_init: int = 5,
+        sample_size: int | Literal["auto"] = "auto",
+        max_iter: int = 300,
+        random_state: Seed = None,
+        verbose: int = 0,
+        schema: Schema | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.n_init = n_init
+        self.sample_size = sample_size
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+        self.schema = schema
+
+    def _cluster(self, distances: Distances) -> Labels:
+        k, rng = distances.check_n_clusters(self.n_clusters), check_seed(self.random_state)
+        size, n_init = self._sample_size(k), check_count("n_init", self.n_init)
+        max_iter = check_count("max_iter", self.max_iter, 0)
+        best, carried = None, np.arange(0)
+        with progress(self.verbose, type(self).__name__, n_init) as advance:
+            for _ in range(n_init):
+                rows, weights = _draw(distances, size, carried, rng)
+                found, n_iter = search(distances, rows, weights, k, rng, max_iter=max_iter)
+                if best is None or is_cheaper(found.cost, best.cost):
+                    best, carried, self.n_iter_ = found, found.medoids, n_iter
+                advance()
+        assert best is not None
+        return self._settle(distances, best, k)
+
+    def _sample_size(self, k: int) -> int:
+        if is_auto("sample_size", self.sample_size):
+            return _BASE_ROWS + _ROWS_PER_CLUSTER * k
+        return check_count("sample_size", self.sample_size, k)
+
+
+def _draw(
+    distances: Distances, size: int, carried: Array, rng: np.random.Generator
+) -> tuple[Array, Floats | None]:
+    """Draw rows, add the carried ones, and weigh them so that they stand for the whole table."""
+    n, weights = distances.source.n_rows, distances.weights
+    if n <= size:
+        return np.arange(n), weights
+    if weights is None:
+        return np.union1d(rng.choice(n, size, replace=False), carried), None
+    # Priority sampling (Duffield, Lund and Thorup, 2007): a heavy row is always drawn.
+    priorities = weights / (1 - rng.random(n))
+    order = np.argpartition(priorities, n - size - 1)
+    threshold, rows = priorities[order[n - size - 1]], np.union1d(order[n - size :], carried)
+    return rows, np.maximum(weights[rows], threshold * (priorities[rows] > threshold))

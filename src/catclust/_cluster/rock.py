@@ -1,0 +1,226 @@
+"""ROCK."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from catclust._checks import check_count, check_real, check_seed, is_auto
+from catclust._distance.k_distance import sample_k_distances
+from catclust._distance.metric import warn_of_unrelated
+from catclust._fit.distances import DistanceClusterer
+from catclust._machine import require_memory
+from catclust._model.exemplars import Distances
+from catclust._native import density as native
+from catclust._native.distance import Source
+from catclust._native.neighbours import Search
+from catclust._report import progress, warn
+from catclust._table.schema import Schema
+from catclust._typing import Array, Labels, Seed, TableLike
+
+_TOLERANCE = 1e-12  # similarities land exactly on theta, and must not round to below it
+_BYTES_PER_SQUARED_ROW = 4.2
+_THETA_ROWS = 512
+_LEAST_SAMPLE, _MOST_SAMPLE, _SAMPLE_PER_CLUSTER = 2500, 10_000, 500
+
+
+class ROCK(DistanceClusterer):
+    """Merge the clusters whose rows share the most neighbours (Guha, Rastogi and Shim, 1999).
+
+    Two rows are neighbours if their similarity is at least `theta`, and have a link for each
+    neighbour that they share. The two clusters with the most links between them, for their sizes,
+    merge next. Clusters with no link never merge, so more than `n_clusters` may come back.
+
+    Parameters
+    ----------
+    n_clusters : int
+        Merging goes on for as long as this many clusters of `min_cluster_size` rows can remain.
+    theta : float or "auto"
+        From 0 to under 1. Similarity is 1 - d, or 1 / (1 + d) under a metric with no upper bound.
+        "auto" gives the median row half of an average cluster as its neighbours.
+    min_cluster_size : int or "auto"
+        Smaller clusters, counted in sampled rows, are outliers. 1 keeps them all. "auto" is 1% of
+        an average cluster if the neighbour graph falls into `n_clusters` parts of that size, and
+        otherwise 10%; it is at least 3 unless clusters are tiny.
+    sample_size : int or "auto"
+        At most this many rows, drawn at random, are merged. The others, and the outliers, are
+        labelled as by `predict`. Memory grows with its square, and time up to its cube. "auto"
+        is 10,000, or with an automatic `theta` 500 per cluster, from 2,500 to 10,000.
+    metric : str
+        As in `pdist`. Precomputed distances must be 1 - similarity.
+    random_state : int, NumPy generator or None
+    verbose : bool
+        Whether to show a progress bar.
+    schema : Schema, optional
+        The kinds and weights of the columns.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        -1 for an outlier.
+    n_clusters_ : int
+    theta_ : float
+    schema_ : Schema
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> X, y = cc.datasets.load_mushroom()
+    >>> model = cc.ROCK(20, theta=0.8).fit(X)
+    >>> model.n_clusters_, cc.metrics.pure_clusters(y, model.labels_)
+    (21, 20)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        theta: float | Literal["auto"] = "auto",
+        min_cluster_size: int | Literal["auto"] = "auto",
+        sample_size: int | Literal["auto"] = "auto",
+        metric: str = "jaccard",
+        random_state: Seed = None,
+        verbose: int = 0,
+        schema: Schema | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.theta = theta
+        self.min_cluster_size = min_cluster_size
+        self.sample_size = sample_size
+        self.metric = metric
+        self.random_state = random_state
+        self.verbose = verbose
+        self.schema = schema
+
+    def _cluster(self, distances: Distances) -> Labels:
+        k = distances.check_n_clusters(self.n_clusters)
+        sample = self._draw(distances, k)
+        labels = np.full(distances.source.n_rows, -1, np.int32)
+        with progress(self.verbose, type(self).__name__, 4) as advance:
+            source = distances.among(sample)
+            self._set_theta(source, k, _is_bounded(distances))
+            advance()
+            parts = native.find_components(source, self._radius_)
+            warn_of_unrelated(source, distances.rows[sample])
+            advance()
+            least = self._least_size(np.bincount(parts), k)
+            leaders = self._merge(distances, sample, parts, k, least)
+            advance()
+            # Copies of a row follow the first, and then small clusters are dissolved.
+            leaders = leaders[np.searchsorted(sample, sample)]
+            is_kept = np.bincount(leaders)[leaders] >= least
+            kept = sample[is_kept]
+            labels[kept] = np.unique(leaders[is_kept], return_inverse=True)[1]
+            self.n_clusters_ = int(labels.max()) + 1
+            kept = kept if len(kept) else sample[:1]  # to check the columns of new rows
+            self._members_, self._member_labels_ = distances.keep(kept), labels[kept]
+            others = np.flatnonzero(labels == -1)
+            if len(others):
+                labels[others] = self._vote(distances.towards(kept), others)[others]
+        if self.n_clusters_ < k:
+            warn(
+                f"ROCK found {self.n_clusters_} clusters of {least} rows or more at theta="
+                f"{self.theta_:.3g}, not n_clusters={k}. Try another theta or min_cluster_size.",
+                ConvergenceWarning,
+            )
+        return labels
+
+    def _draw(self, distances: Distances, k: int) -> Array:
+        """Draw rows evenly by weight, so that whole weights that fit give that many copies."""
+        most, rng = self._most_sampled(k), check_seed(self.random_state)
+        n, weights = distances.source.n_rows, distances.weights
+        order = rng.permutation(n)
+        ends = np.arange(1, n + 1) if weights is None else np.cumsum(weights[order])
+        size = min(most, max(n, round(ends[-1])))
+        return np.sort(order[np.searchsorted(ends, (np.arange(size) + 0.5) * (ends[-1] / size))])
+
+    def _most_sampled(self, k: int) -> int:
+        """Take fewer under an automatic theta, whose dense graph is slow but samples well."""
+        if not is_auto("sample_size", self.sample_size):
+            return check_count("sample_size", self.sample_size, k)
+        wanted = _SAMPLE_PER_CLUSTER * k if is_auto("theta", self.theta) else _MOST_SAMPLE
+        return max(k, min(max(wanted, _LEAST_SAMPLE), _MOST_SAMPLE))
+
+    def _least_size(self, part_sizes: Array, k: int) -> int:
+        """Ask more of clusters that must be cut from a part, lest stragglers pass for them."""
+        if not is_auto("min_cluster_size", self.min_cluster_size):
+            return check_count("min_cluster_size", self.min_cluster_size)
+        average = part_sizes.sum() / k
+        least = max(math.ceil(average / 100), min(3, int(average / 3)))
+        if np.count_nonzero(part_sizes >= least) >= k:
+            return least
+        return max(least, int(average / 10))
+
+    def _set_theta(self, source: Source, k: int, is_bounded: bool) -> None:
+        if is_auto("theta", self.theta):
+            n_neighbours = max(3, source.n_rows / k / 2)
+            reaches, _ = sample_k_distances(source, None, n_neighbours, _THETA_ROWS)
+            reach = float(np.quantile(reaches, 0.5, method="higher"))
+            if is_bounded and reach > 1 + _TOLERANCE:
+                raise ValueError("ROCK takes precomputed distances from 0 to 1; scale them down.")
+            # Rows with nothing in common are never neighbours, and equal rows always are.
+            theta = max(1 - reach, 0.01) if is_bounded else 1 / (1 + reach)
+            theta = theta if reach > _TOLERANCE else 0.99
+        elif (theta := check_real("theta", self.theta, 0, 1)) > 1 - _TOLERANCE:
+            raise ValueError("theta must be under 1; a value near it joins only equal rows.")
+        radius = 1 - theta if is_bounded else 1 / theta - 1 if theta else math.inf
+        self.theta_, self._radius_ = theta, radius + _TOLERANCE * (1 + radius)
+
+    @property
+    def _f(self) -> float:
+        """A row is expected to have n^f neighbours in a cluster of n."""
+        return (1 - self.theta_) / (1 + self.theta_)
+
+    def _merge(
+        self, distances: Distances, sample: Array, parts: Labels, k: int, least: int
+    ) -> Array:
+        """Give the first sampled row of each one's cluster. No link joins two of the parts."""
+        order, sizes = np.argsort(parts, kind="stable"), np.bincount(parts)
+        require_memory(
+            _BYTES_PER_SQUARED_ROW * int(sizes.max()) ** 2,
+            f"The links among {sizes.max():,} rows",
+            "Lower sample_size; the other rows are labelled afterwards.",
+        )
+        leaders = np.empty_like(order)
+        leaders[order] = order[
+            native.rock(
+                distances.among(sample[order]),
+                np.append(0, np.cumsum(sizes)),
+                radius=self._radius_,
+                exponent=1 + 2 * self._f,
+                n_clusters=k,
+                large=least,
+            )
+        ]
+        return leaders
+
+    def _vote(self, source: Source, queries: Array) -> Labels:
+        labels = np.full(source.n_queries, -1, np.int32)
+        if self.n_clusters_:
+            votes = (np.bincount(self._member_labels_) + 1.0) ** -self._f
+            search = Search(source, radius=self._radius_, queries=queries)
+            labels[queries] = search.vote(self._member_labels_, votes)
+        return labels
+
+    def predict(self, X: TableLike) -> Labels:
+        """Give each row the cluster in which it has the most neighbours, for the cluster's size.
+
+        A row with no neighbour in any cluster gets -1. Merging does not use this rule, so a merged
+        row can have another label here than in `labels_`.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+            With ``metric="precomputed"``, the distances to all the fitted rows.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        source, observed = self._members_.measure(X, type(self).__name__)
+        return self._vote(source, np.flatnonzero(observed))
+
+
+def _is_bounded(distances: Distances) -> bool:
+    return distances.metric is None or distances.metric.definition.finish == "mean"

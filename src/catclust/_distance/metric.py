@@ -1,0 +1,153 @@
+"""A metric with its ranges and frequencies frozen."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from catclust._checks import check_choice
+from catclust._distance.definitions import METRICS, Definition
+from catclust._native import distance as native
+from catclust._native.table import Tiles
+from catclust._report import warn
+from catclust._state import State
+from catclust._table.cells import Cells, Coded, Numbers, as_numbers
+from catclust._table.column import Column
+from catclust._table.space import Space
+from catclust._table.table import Table
+from catclust._typing import Array, Floats
+
+PRECOMPUTED = "precomputed"
+
+_RANDOM_ROWS = 840  # divisible by 1 to 8, so the shares of small tables come out exactly
+_CEILING_ROWS = 1000
+
+
+def check_metric(metric: Any) -> str:
+    """Require the name of a metric."""
+    return check_choice("metric", metric, [*METRICS, PRECOMPUTED])
+
+
+def is_precomputed(metric: Any) -> bool:
+    """Tell that name in a setting that may not have been checked yet."""
+    return isinstance(metric, str) and metric.lower() == PRECOMPUTED
+
+
+@dataclass(frozen=True, eq=False)
+class Metric(State):
+    """Measures packed rows of one space."""
+
+    name: str
+    space: Space
+    unrelated: float = math.nan  # the distance of rows that share no observed column
+    ceiling: float = math.inf  # the distance of rows that have no similarity at all
+
+    @classmethod
+    def fit(cls, name: str, table: Table, *, expect_gaps: bool = True) -> "Metric":
+        """Freeze a metric on a table that was read as its definition asks."""
+        definition = METRICS[name]
+        space = Space(table.schema, definition.numbers, skips_absences=definition.skips_absences)
+        metric = cls(name, space)
+        if name == "lin":
+            rows = np.unique(np.linspace(0, len(table) - 1, _CEILING_ROWS).astype(np.intp))
+            distances = metric._among(metric._random(table) if table.is_batch else table.take(rows))
+            metric = replace(metric, ceiling=1 + distances[np.isfinite(distances)].max(initial=0))
+        return metric.ready_for_gaps(table) if expect_gaps else metric
+
+    def ready_for_gaps(self, table: Table) -> "Metric":
+        """Work out the distance expected of two random rows, whose columns are independent."""
+        distances = self._among(self._random(table))
+        return replace(self, unrelated=float(np.nan_to_num(distances.mean())))
+
+    def _random(self, table: Table) -> Table:
+        """Make rows that follow each column of the fit. A later batch has no say in them."""
+        rng = np.random.default_rng(0)
+        cells = list(table.cells)
+        for j, column in zip(self.space.positions, self.space.columns, strict=True):
+            fitted = None if table.is_batch else cells[j]
+            cells[j] = _quantiles(column, fitted, table.weights, rng.permutation(_RANDOM_ROWS))
+        return Table(table.schema, tuple(cells))
+
+    def _among(self, table: Table) -> Floats:
+        tiles = self.space.pack(table)
+        distances = np.empty((len(tiles), len(tiles)))
+        native.pairwise(self.source(tiles, tiles), distances)
+        return distances
+
+    @property
+    def definition(self) -> Definition:
+        """What the name stands for."""
+        return METRICS[self.name]
+
+    def source(self, rows: Tiles, queries: Tiles | None = None) -> native.Source:
+        """Offer the distances from queries to rows, or among the rows, to an algorithm."""
+        return native.Source.of_tables(self._native, rows, queries)
+
+    @cached_property
+    def _native(self) -> native.Metric:
+        definition, space = self.definition, self.space
+        scores = ranges = None
+        if definition.score is not None:
+            scores = np.ones(space.layout.n_slots)
+            for column, slots in zip(space.categorical, space.level_slots, strict=True):
+                if not column.is_empty:
+                    scores[slots.start : slots.stop + 1] = definition.score(column.counts)
+        if definition.numbers == "raw":
+            ranges = np.array([column.high - column.low for column in space.numeric])
+        return native.Metric(
+            space.layout,
+            level_term=definition.level_term,
+            finish=definition.finish,
+            mismatch_cost=definition.mismatch_cost,
+            squared=definition.squared,
+            level_scores=scores,
+            ranges=ranges,
+            unrelated=self.unrelated,
+            ceiling=self.ceiling,
+        )
+
+
+def _quantiles(column: Column, cells: Cells | None, weights: Floats | None, order: Array) -> Cells:
+    """Make cells that follow a column's distribution evenly, in the given order."""
+    shares = (order + 0.5) / len(order)
+    if column.kind == "numeric":
+        if cells is None:
+            cells, weights = _numbers_like(column), None
+        numbers = as_numbers(cells, column.name)
+        values, inverse = np.unique(numbers.values, return_inverse=True)
+        running = np.cumsum(np.bincount(inverse, weights) * ~np.isnan(values))
+        return Numbers(values[np.searchsorted(running, shares * running[-1])], numbers.unit)
+    levels = [None] if column.is_empty else list(column.levels)
+    running = np.ones(1) if column.is_empty else np.cumsum(column.counts)
+    codes = np.searchsorted(running, shares * running[-1]).astype(np.int32)
+    return Coded(codes, levels, np.bincount(codes, minlength=len(levels)), "category")
+
+
+def _numbers_like(column: Column) -> Numbers:
+    """Draw from the beta distribution that has a column's range, mean and spread."""
+    span = column.high - column.low
+    if not span > 0:
+        return Numbers(np.array([column.low]), column.unit)
+    mean = np.clip((column.mean - column.low) / span, 1e-9, 1 - 1e-9)
+    size = max(mean * (1 - mean) / max((column.std / span) ** 2, 1e-18) - 1, 1e-9)
+    draws = np.random.default_rng(0).beta(mean * size, (1 - mean) * size, 10 * _RANDOM_ROWS)
+    return Numbers(column.low + span * draws, column.unit)
+
+
+def warn_of_unrelated(
+    source: native.Source, rows: Array | None = None, queries: Array | None = None
+) -> None:
+    """Warn once if an algorithm met rows with no column in common.
+
+    `rows` renumbers them, and the queries too unless those have numbers of their own.
+    """
+    if (pair := source.unrelated_pair) is not None:
+        first, second = pair
+        if rows is not None:
+            first, second = (rows if queries is None else queries)[first], rows[second]
+        warn(
+            f"Rows {first} and {second} have no observed column in common. Such pairs are put at "
+            "the distance expected of two random rows."
+        )

@@ -1,0 +1,177 @@
+"""A latent class model, and the two halves of an iteration of EM.
+
+`Classes.step` gives summaries and a log-likelihood, which both add up over the parts of a table.
+`Prior.estimate` is a pure function from summaries to the next classes.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from catclust._fit.rows import Rows
+from catclust._model.centres import Centres, global_centroid
+from catclust._model.summaries import Summaries
+from catclust._native import centres as native
+from catclust._native.mixture import EStep
+from catclust._native.table import Tiles
+from catclust._state import State
+from catclust._table.cells import as_numbers
+from catclust._table.column import Column
+from catclust._table.schema import Schema
+from catclust._table.space import Space
+from catclust._table.table import Table
+from catclust._table.ties import Ties
+from catclust._table.transfer import Transfer
+from catclust._typing import Floats
+
+_LEAST_PROBABILITY = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class Prior(State):
+    """What a fit takes from the table as a whole, before it has any classes."""
+
+    space: Space
+    pseudo_weight: float  # of the average rows that each class is given besides its own
+    unseen_probability: float
+    floors: Floats  # the least variance of each standardised number
+
+    @classmethod
+    def of(cls, rows: Rows, ties: tuple[Ties, ...], smoothing: float) -> "Prior":
+        """Study the rows, given the result of `tally_ties` on them."""
+        space, total = rows.space, rows.weight
+        row = min(1, total / len(rows))  # weights that sum to 1 do not make the table one row
+        tallies = dict(zip(measured_positions(space.schema), ties, strict=True))
+        floors = [
+            tallies[j].chance if j in tallies else _chance_of_tie(space.schema.columns[j])
+            for j in space.positions[len(space.categorical) :]
+        ]
+        return cls(space, smoothing * row, row / (total + row), np.array(floors))
+
+    @cached_property
+    def _background(self) -> Floats:
+        return global_centroid(self.space)
+
+    @cached_property
+    def _average_row(self) -> Floats:
+        """The summary of a row of weight 1 with the table's level frequencies and no numbers."""
+        layout = self.space.layout
+        return np.pad(np.append(1, self._background[: layout.n_slots]), (0, 3 * layout.n_numbers))
+
+    def estimate(self, summaries: Summaries, extra: Floats | float = 0) -> "Classes":
+        """Take the M step, with `extra` pseudo-weight (classes x 1) besides the prior's."""
+        pseudo, k = self.pseudo_weight + extra, len(summaries.values)
+        smoothed = summaries.values + pseudo * self._average_row
+        values = native.from_summaries(self.space.layout, smoothed, self._background)
+        # Pseudo-rows spread a k-th as widely as the table, as classes side by side would.
+        observed = np.maximum(summaries.observed + pseudo, _LEAST_PROBABILITY)
+        variances = np.maximum((summaries.squares + pseudo / k**2) / observed, self.floors)
+        return Classes(self, smoothed[:, 0] / smoothed[:, 0].sum(), values, variances)
+
+    def start_from(self, partition: Summaries) -> "Classes":
+        """Start halfway from each cluster to the whole table, so that no row is shut out of any."""
+        return self.estimate(partition, extra=partition.weights[:, None])
+
+    def start_nearest_to(self, centres: Centres) -> "Classes":
+        """Make classes whose likeliest is always the nearest of these modes and means."""
+        values = centres.values.copy()
+        for slots in self.space.level_slots:
+            block = values[:, slots]
+            if block.any():
+                odds = np.exp((np.arange(block.shape[1]) == block.argmax(axis=1)[:, None]) / 2)
+                block[:] = odds / (block.shape[1] - 1 + math.exp(1 / 2))
+        k = len(centres)
+        return Classes(self, np.full(k, 1 / k), values, np.ones_like(centres.means))
+
+    @cached_property
+    def slot_terms(self) -> tuple[Floats, Floats]:
+        """Factors and constants: a slot costs its constant less its factor times its log chance."""
+        factors, constants = np.zeros((2, self.space.layout.n_slots))
+        for column, slots in zip(self.space.categorical, self.space.level_slots, strict=True):
+            if not column.is_empty:
+                factors[slots] = column.weight
+                constants[slots.stop] = -column.weight * math.log(self.unseen_probability)
+        return factors, constants
+
+    @cached_property
+    def number_terms(self) -> tuple[Floats, Floats]:
+        """Half of each number's weight, or 0 if it is constant, and the log of 2 pi unit^2."""
+        numeric = self.space.numeric
+        units = np.array([self.space.scale(column)[1] for column in numeric])
+        halves = np.array([column.weight / 2 * _varies(column) for column in numeric])
+        return halves, math.log(2 * math.pi) + 2 * np.log(units)
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(State):
+    """Each class's share, its centre (level probabilities and means) and its variances."""
+
+    prior: Prior
+    weights: Floats
+    values: Floats
+    variances: Floats
+
+    @cached_property
+    def e_step(self) -> EStep:
+        """The classes as costs, in the layout of ``soft/soft.h``."""
+        layout = self.prior.space.layout
+        (factors, constants), (halves, log_units) = self.prior.slot_terms, self.prior.number_terms
+        costs = [
+            -_log(self.weights[:, None]),
+            constants - factors * _log(self.values[:, : layout.n_slots]),
+            halves * (log_units + np.log(self.variances)),
+            self.values[:, layout.n_slots :],
+            halves / self.variances,
+        ]
+        return EStep.of_classes(layout, np.concatenate(costs, axis=1))
+
+    def step(self, tiles: Tiles) -> tuple[Summaries, float]:
+        """Take the E step: summarise the rows by their posteriors, and give the log-likelihood."""
+        values, cost = self.e_step.summarise(tiles)
+        return Summaries(self.prior.space, values), -cost
+
+    @property
+    def n_parameters(self) -> int:
+        """Count the free parameters. Constant columns and those of weight 0 have none."""
+        space, k = self.prior.space, len(self.weights)
+        categories = [c for c in space.categorical if c.weight and not c.is_empty]
+        levels = sum(int(np.count_nonzero(c.counts)) - 1 for c in categories)
+        numbers = sum(_varies(c) for c in space.numeric if c.weight)
+        return k - 1 + k * (levels + 2 * numbers)
+
+    def moved_to(self, prior: Prior) -> "Classes":
+        """Restate the classes for another table, to go on from where they are."""
+        old = self.prior.space
+        centres = Centres(old, "means", self.values).moved_to(prior.space, "means")
+        variances = np.ones_like(centres.means)
+        Transfer.between(old, prior.space).carry_numbers(self.variances, variances, power=2)
+        return Classes(prior, self.weights, centres.values, np.maximum(variances, prior.floors))
+
+
+def _log(probabilities: Floats) -> Floats:
+    return np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
+
+
+def _varies(column: Column) -> bool:
+    return column.low < column.high
+
+
+def _chance_of_tie(column: Column) -> float:
+    """Give the chance that two random observed cells of an ordinal or constant column are equal."""
+    return float(np.sum((column.counts / column.counts.sum()) ** 2)) if _varies(column) else 1
+
+
+def measured_positions(schema: Schema) -> list[int]:
+    """List the columns whose ties the schema says nothing of."""
+    return [j for j, c in enumerate(schema.columns) if c.kind == "numeric" and _varies(c)]
+
+
+def tally_ties(table: Table) -> tuple[Ties, ...]:
+    """Tally the values of those columns."""
+    return tuple(
+        Ties.of(as_numbers(cells, table.schema.names[j]).values, table.weights)
+        for j in measured_positions(table.schema)
+        if (cells := table.cells[j]) is not None
+    )

@@ -1,0 +1,101 @@
+"""Cluster summaries: all that most methods need to know of a set of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catclust._machine import require_memory
+from catclust._native import summary as native
+from catclust._native.table import Tiles
+from catclust._state import State
+from catclust._table.space import Space
+from catclust._table.transfer import Transfer
+from catclust._typing import Array, Floats, Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Summaries(State):
+    """Level counts and numeric moments, one row per cluster. They add and subtract.
+
+    `values` has the layout given in ``catclust/summary.h``; numbers are in the space's units.
+    """
+
+    space: Space
+    values: Floats
+
+    @classmethod
+    def of(cls, space: Space, tiles: Tiles, labels: Labels, n_clusters: int) -> "Summaries":
+        """Summarise the rows of each label; those labelled -1 join none."""
+        width = space.summary_width
+        require_memory(
+            8 * n_clusters * width,
+            f"The summaries of {n_clusters:,} clusters of {width:,} counts and moments",
+            "Use fewer clusters, or ignore the columns with the most levels.",
+        )
+        return cls(
+            space, native.summarise(tiles, np.ascontiguousarray(labels, np.int32), n_clusters)
+        )
+
+    def __add__(self, other: "Summaries") -> "Summaries":
+        return self._plus(other, 1)
+
+    def __sub__(self, other: "Summaries") -> "Summaries":
+        return self._plus(other, -1)
+
+    def _plus(self, other: "Summaries", times: float) -> "Summaries":
+        values = self.values.copy()
+        native.add(self.space.layout, values, other.values, times)
+        return Summaries(self.space, values)
+
+    def take(self, clusters: Array) -> "Summaries":
+        """Select clusters, by index or by mask."""
+        return Summaries(self.space, self.values[clusters])
+
+    def pooled(self, labels: Labels, n_clusters: int) -> "Summaries":
+        """Add up the summaries of each label."""
+        labels = np.ascontiguousarray(labels, np.int32)
+        return Summaries(
+            self.space, native.pool(self.space.layout, self.values, labels, n_clusters)
+        )
+
+    def moved_to(self, space: Space) -> "Summaries":
+        """Restate the summaries in a space that has grown from theirs."""
+        transfer = Transfer.between(self.space, space)
+        moved = Summaries(space, np.zeros((len(self.values), space.summary_width)))
+        # Until it is carried over, a column is missing in every row.
+        moved.values[:, [0, *(slots.start for slots in space.level_slots)]] = self.weights[:, None]
+        transfer.carry_levels(self.values[:, 1:], moved.values[:, 1:])
+        for order in range(3):
+            transfer.carry_numbers(self._moment(order), moved._moment(order), order)
+        moved.means[moved.observed == 0] = 0
+        return moved
+
+    @property
+    def weights(self) -> Floats:
+        """The total row weight of each cluster."""
+        return self.values[:, 0]
+
+    @property
+    def level_counts(self) -> list[Floats]:
+        """For each categorical column, clusters x levels."""
+        return [self.values[:, 1:][:, slots] for slots in self.space.level_slots]
+
+    @property
+    def observed(self) -> Floats:
+        """The weight of the observed cells, clusters x numeric columns."""
+        return self._moment(0)
+
+    @property
+    def means(self) -> Floats:
+        """Clusters x numeric columns, with 0 where nothing was observed."""
+        return self._moment(1)
+
+    @property
+    def squares(self) -> Floats:
+        """The summed squared deviations from the means."""
+        return self._moment(2)
+
+    def _moment(self, order: int) -> Floats:
+        layout = self.space.layout
+        first = 1 + layout.n_slots + order * layout.n_numbers
+        return self.values[:, first : first + layout.n_numbers]

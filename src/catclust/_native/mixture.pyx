@@ -1,0 +1,93 @@
+"""The soft step."""
+
+from libc.stdint cimport int32_t
+
+from catclust._native cimport core
+from catclust._native.centres cimport Assigner, as_centres
+from catclust._native.runtime cimport Call
+from catclust._native.table cimport Layout, Tiles, expect
+
+import numpy as np
+
+
+cdef extern from "soft/soft.h" nogil:
+    ctypedef struct cc_soft_model:
+        const core.catclust_assigner *centres
+        double fuzziness
+        const double *classes
+        int32_t n_classes
+
+    ctypedef struct cc_soft_result:
+        double cost
+        double *summaries
+        double *shares
+        double *row_costs
+        int32_t *labels
+
+    core.catclust_status cc_soft_step(
+        const core.catclust_table *table, const cc_soft_model *model, cc_soft_result *result,
+        const core.catclust_options *options)
+    core.catclust_status cc_least_gap(
+        const core.catclust_layout *layout, const core.catclust_centres *centres, double *gap,
+        const core.catclust_options *options)
+
+
+def least_separation(Layout layout not None, str kind, const double[:, ::1] values):
+    centres = as_centres(layout, kind, values, None)
+    cdef double gap
+    cdef Call call = Call()
+    with nogil:
+        status = cc_least_gap(layout.handle, &centres, &gap, &call.options)
+    call.check(status)
+    return gap
+
+
+cdef class EStep:
+    """Fuzzy centres or latent classes, ready to share rows out."""
+
+    cdef cc_soft_model model
+    cdef object owner  # of the model's memory
+    cdef Layout layout
+    cdef int32_t k
+
+    @staticmethod
+    def of_centres(Assigner centres not None, double fuzziness):
+        cdef EStep self = EStep()
+        self.model = cc_soft_model(centres.handle, fuzziness, NULL, 0)
+        self.owner, self.layout, self.k = centres, centres.layout, centres.n_centres
+        return self
+
+    @staticmethod
+    def of_classes(Layout layout not None, const double[:, ::1] classes not None):
+        expect(classes.shape[1] == core.catclust_summary_width(layout.handle))
+        cdef EStep self = EStep()
+        self.owner, self.layout, self.k = classes, layout, len(classes)
+        self.model = cc_soft_model(NULL, 0, &classes[0, 0], self.k)
+        return self
+
+    cdef double step(self, Tiles tiles, cc_soft_result result) except? -1:
+        expect(tiles.layout is self.layout)
+        cdef Call call = Call()
+        with nogil:
+            status = cc_soft_step(tiles.handle, &self.model, &result, &call.options)
+        call.check(status)
+        return result.cost
+
+    def summarise(self, Tiles tiles not None):
+        summaries = np.empty((self.k, core.catclust_summary_width(tiles.layout.handle)))
+        cdef double[:, ::1] out = summaries
+        return summaries, self.step(tiles, cc_soft_result(0, &out[0, 0], NULL, NULL, NULL))
+
+    def responsibilities(self, Tiles tiles not None):
+        cdef double[:, ::1] out = np.empty((tiles.n_rows, self.k))
+        self.step(tiles, cc_soft_result(0, NULL, &out[0, 0], NULL, NULL))
+        return out.base
+
+    def row_costs(self, Tiles tiles not None):
+        cdef double[::1] out = np.empty(tiles.n_rows)
+        self.step(tiles, cc_soft_result(0, NULL, NULL, &out[0], NULL))
+        return out.base
+
+    def assign(self, Tiles tiles not None):
+        cdef int32_t[::1] out = np.empty(tiles.n_rows, np.int32)
+        return out.base, self.step(tiles, cc_soft_result(0, NULL, NULL, NULL, &out[0]))

@@ -1,0 +1,134 @@
+"""Reading NumPy arrays, sparse matrices and plain Python rows."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from catclust._machine import require_memory
+from catclust._native.table import NATIVE_DTYPES
+from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
+from catclust._table.source import RawTable
+from catclust._typing import Array
+
+_NOT_A_TABLE = (
+    "X must be a 2-D table, not {}. Reshape your data: one row is [row], and one column is "
+    "[[value] for value in column]."
+)
+
+
+def read_vector(vector: Array, name: Hashable) -> Cells | Keyed:
+    """Read one column that is a 1-D array."""
+    kind = vector.dtype.kind
+    if isinstance(vector, np.ma.MaskedArray):
+        if kind == "f" or not np.ma.is_masked(vector):
+            return read_vector(vector.filled(np.nan) if kind == "f" else vector.data, name)
+        if kind in "Mm":
+            return read_vector(vector.filled(vector.dtype.type("NaT")), name)
+        return from_list(vector.tolist(), name)
+    if kind in "iuf":
+        return Numbers(vector if vector.dtype in NATIVE_DTYPES else _widen(vector))
+    if kind in "bUS":
+        return Keyed(vector, "boolean" if kind == "b" else "text", vector.__getitem__)
+    if kind in "Mm":
+        if kind == "M" and np.datetime_data(vector.dtype)[0] in {"Y", "M", "W", "D"}:
+            return Numbers(_seconds(vector.astype("M8[s]")), "date")
+        return Numbers(_seconds(vector), "datetime" if kind == "M" else "duration")
+    return from_objects(vector.astype(object, copy=False), name)
+
+
+def _widen(vector: Array) -> Array:
+    return vector.astype(np.float64 if vector.dtype.kind == "f" else vector.dtype.newbyteorder("="))
+
+
+def _seconds(times: Array) -> Array:
+    elapsed = times - np.datetime64(0, "s") if times.dtype.kind == "M" else times
+    seconds: Array = elapsed / np.timedelta64(1, "s")
+    return seconds
+
+
+def open_array(array: Array) -> RawTable:
+    """Open a 2-D array, or a 1-D array of records."""
+    if array.dtype.names and array.ndim == 1:
+        names = array.dtype.names
+        return RawTable(
+            "records", len(array), names, lambda j: read_vector(array[names[j]], names[j])
+        )
+    if array.ndim != 2:
+        raise ValueError(_NOT_A_TABLE.format(f"an array of shape {array.shape}"))
+    container = "objects" if array.dtype == object else "array"
+    return RawTable(container, len(array), array.shape[1], lambda j: read_vector(array[:, j], j))
+
+
+def open_sparse(matrix: Any) -> RawTable:
+    """Open a SciPy sparse matrix, whose implicit cells are zeros.
+
+    Each column is filled in on request, in the narrowest dtype that holds it exactly.
+    """
+    if matrix.ndim != 2:
+        raise ValueError(_NOT_A_TABLE.format(f"a sparse array of shape {matrix.shape}"))
+    columns = matrix.tocsc(copy=True)
+    columns.sum_duplicates()
+    n_rows, n_columns = columns.shape
+    stored = _narrowest(columns.data)
+    require_memory(
+        n_rows * n_columns * (stored.itemsize + 1),  # and a byte for its code
+        f"A table of {n_rows:,} x {n_columns:,} cells",
+        "Drop the rarest columns, or use a sample of the rows.",
+    )
+
+    def read(j: int) -> Cells | Keyed:
+        span = slice(columns.indptr[j], columns.indptr[j + 1])
+        values = stored[span] if stored.itemsize == 1 else _narrowest(stored[span])
+        vector = np.zeros(n_rows, values.dtype)
+        vector[columns.indices[span]] = values
+        return read_vector(vector, j)
+
+    return RawTable("array", n_rows, n_columns, read)
+
+
+def _narrowest(numbers: Array) -> Array:
+    if numbers.dtype.kind in "iuf":
+        for dtype in (np.uint8, np.int16):
+            with np.errstate(invalid="ignore"):
+                if np.array_equal(narrow := numbers.astype(dtype), numbers):
+                    return narrow
+    return numbers
+
+
+def open_rows(rows: Sequence[Any]) -> RawTable:
+    """Open a list of rows, each a sequence or a dictionary."""
+    kinds = set(map(type, rows))
+    if kinds and all(issubclass(kind, Mapping) for kind in kinds):
+        names = tuple({name: None for row in rows for name in row})
+        return RawTable(
+            "dicts",
+            len(rows),
+            names,
+            lambda j: from_list([r.get(names[j]) for r in rows], names[j]),
+        )
+    for kind in kinds:
+        if issubclass(kind, str | bytes | Mapping | set) or not hasattr(kind, "__len__"):
+            raise ValueError(_NOT_A_TABLE.format(f"a list of {kind.__name__}"))
+    lengths = list(map(len, rows))
+    if len(set(lengths)) > 1:
+        row = next(row for row, length in enumerate(lengths) if length != lengths[0])
+        raise ValueError(
+            f"The rows are ragged: row {row} has {lengths[row]} cells, but row 0 has {lengths[0]}."
+        )
+    columns = list(zip(*rows, strict=True))
+    return RawTable("rows", len(rows), len(columns), lambda j: from_list(columns[j], j))
+
+
+def open_columns(
+    columns: Mapping[Hashable, Any], read: Callable[[Any, Hashable], Cells | Keyed]
+) -> RawTable:
+    """Open a dictionary of columns."""
+    names = tuple(columns)
+    for name, column in columns.items():
+        if isinstance(column, str) or not hasattr(column, "__len__"):
+            raise ValueError(_NOT_A_TABLE.format(f"a dictionary of {type(column).__name__}"))
+        if len(column) != len(columns[names[0]]):
+            raise ValueError(f"The columns are ragged: {name!r} and {names[0]!r} differ in length.")
+    n_rows = len(columns[names[0]]) if names else 0
+    return RawTable("columns", n_rows, names, lambda j: read(columns[names[j]], names[j]))

@@ -1,0 +1,164 @@
+"""Agreeing one schema for all partitions, in one pass."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from catclust._table.cells import Cells, Coded, Numbers, Origin, as_coded, type_values, weigh_values
+from catclust._table.column import Column
+from catclust._table.growth import merge_columns
+from catclust._table.inference import infer
+from catclust._table.schema import Declared, Reading, Schema, read_unless_ignored
+from catclust._table.source import RawTable
+from catclust._typing import Floats
+
+_MOST_VALUES = 5_000_000
+
+
+@dataclass(frozen=True)
+class _Values:
+    """A column's distinct values by first appearance, with their rows and their weights."""
+
+    counts: Counter[Any]
+    weights: Counter[Any]
+    origin: Origin
+    order: tuple[Any, ...] | None
+
+    @property
+    def is_empty(self) -> bool:
+        return self.counts.keys() <= {None}
+
+
+@dataclass(frozen=True)
+class Census:
+    """All that typing needs of some rows. Adding two gives that of the rows of both, in order."""
+
+    names: tuple[Hashable, ...]
+    columns: tuple[Column | _Values | None, ...]  # measurements are summed up; levels are counted
+
+    @classmethod
+    def take(
+        cls, source: RawTable, weights: Floats | None, schema: Schema, reading: Reading
+    ) -> "Census":
+        """Survey one partition."""
+        declarations = schema.declarations(source.names)
+        cells = read_unless_ignored(source, declarations)
+        triples = zip(source.names, cells, declarations, strict=True)
+        return cls(source.names, tuple(_survey(*triple, weights, reading) for triple in triples))
+
+    def __add__(self, other: "Census") -> "Census":
+        return Census(self.names, tuple(map(_merge, self.names, self.columns, other.columns)))
+
+    def fit(self, schema: Schema, reading: Reading) -> Schema:
+        """Type the columns as a fit on all the rows would."""
+        all_whole = all(_is_whole(column) for column in self.columns if column is not None)
+        columns = [
+            _fit_column(name, found, declared, schema, reading, all_whole)
+            for name, found, declared in zip(
+                self.names, self.columns, schema.declarations(self.names), strict=True
+            )
+        ]
+        return schema.fitted(RawTable.of_names("pandas", self.names), columns)
+
+
+def _survey(
+    name: Hashable,
+    cells: Cells | None,
+    declared: Declared,
+    weights: Floats | None,
+    reading: Reading,
+) -> Column | _Values | None:
+    if cells is None:
+        return None
+    is_measured = declared.kind == "numeric" or (
+        declared.kind is None and isinstance(cells, Numbers)
+    )
+    if is_measured and reading == "mixed":
+        (column,), _ = infer(
+            [name],
+            [cells],
+            [Declared("numeric")],
+            reading=reading,
+            missing_is_level=False,
+            weights=weights,
+        )
+        return column
+    coded = as_coded(cells)
+    found = _Values(Counter(), Counter(), coded.origin, coded.order)
+    totals = weigh_values(coded, weights).tolist()
+    for value, count, weight in zip(coded.values, coded.counts.tolist(), totals, strict=True):
+        found.counts[value] += count
+        found.weights[value] += weight
+    return found
+
+
+def _merge(
+    name: Hashable, a: Column | _Values | None, b: Column | _Values | None
+) -> Column | _Values | None:
+    if a is None or b is None:
+        return None
+    if isinstance(a, Column) and isinstance(b, Column):
+        return merge_columns(a, b)
+    if isinstance(a, _Values) and isinstance(b, _Values):
+        if a.order and b.order and a.order != b.order:
+            raise ValueError(
+                f"Column {name!r} has its categories in two orders: {a.order}, {b.order}."
+            )
+        origins = {found.origin for found in (a, b) if not found.is_empty} or {a.origin}
+        origin: Origin = origins.pop() if len(origins) == 1 else "text"
+        merged = _Values(a.counts + b.counts, a.weights + b.weights, origin, a.order or b.order)
+        if len(merged.counts) > _MOST_VALUES:
+            raise ValueError(
+                f"Column {name!r} has over {_MOST_VALUES:,} distinct values, too many to count as "
+                "levels. Round it, or leave it out with Schema(ignore=...)."
+            )
+        return merged
+    if a.is_empty or b.is_empty:
+        return b if a.is_empty else a
+    raise ValueError(
+        f"Column {name!r} holds numbers in one partition and labels in another. Give it one dtype, "
+        "or declare its kind in a Schema."
+    )
+
+
+def _is_whole(found: Column | _Values) -> bool:
+    return found.is_empty or (
+        isinstance(found, _Values)
+        and found.origin == "number"
+        and all(isinstance(x, int | float) and x % 1 == 0 for x in found.counts if x is not None)
+    )
+
+
+def _fit_column(
+    name: Hashable,
+    found: Column | _Values | None,
+    declared: Declared,
+    schema: Schema,
+    reading: Reading,
+    all_whole: bool,
+) -> Column:
+    if found is None:
+        return Column(name, "ignored", "declared")
+    if isinstance(found, Column):
+        reason = "declared" if declared.kind else f"{found.unit}s"
+        return replace(found, weight=declared.weight, reason=reason)
+    # Each distinct value becomes one row that weighs as much as all that hold it.
+    values, counts = list(found.counts), np.array(list(found.counts.values()))
+    cells: Cells = Coded(
+        np.arange(len(values), dtype=np.int32), values, counts, found.origin, found.order
+    )
+    if found.origin == "number" and isinstance(cells, Coded):
+        cells = type_values(cells, name)
+        declared = declared._replace(kind=declared.kind or (None if all_whole else "numeric"))
+    (column,), _ = infer(
+        [name],
+        [cells],
+        [declared],
+        reading=reading,
+        missing_is_level=schema.missing == "level",
+        weights=np.array(list(found.weights.values()), np.float64),
+    )
+    return column

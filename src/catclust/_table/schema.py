@@ -1,0 +1,240 @@
+"""What each column of a table is: declared by the user, or learnt by a fit."""
+
+import difflib
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from catclust._checks import check_choice, check_real
+from catclust._state import State
+from catclust._table.cells import Cells
+from catclust._table.column import Column
+from catclust._table.source import RawTable
+from catclust._table.text import format_rows
+from catclust._table.values import fold, normalise
+
+ColumnList: TypeAlias = str | Iterable[Hashable]
+
+# What a method can use: every kind of column, only categories, or only items that are present.
+Reading: TypeAlias = Literal["mixed", "categories", "items"]
+
+_KINDS = ("nominal", "ordinal", "numeric", "asymmetric", "ignore")
+_LARGEST_WEIGHT = 1e20  # times the largest square, it leaves room for a finite sum
+
+
+class Declared(NamedTuple):
+    """What a schema says of one column."""
+
+    kind: str | None = None
+    order: tuple[Any, ...] | None = None
+    weight: float = 1.0
+
+
+def read_unless_ignored(source: RawTable, declarations: Sequence[Declared]) -> list[Cells | None]:
+    """Read a table's columns, with None for those that are ignored."""
+    if not any(said.kind != "ignore" and said.weight > 0 for said in declarations):
+        raise ValueError("The schema ignores every column, or gives every column a weight of 0.")
+    return source.read([None if d.kind == "ignore" else j for j, d in enumerate(declarations)])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Schema(State):
+    """The kinds and weights of a table's columns, where its dtypes do not tell.
+
+    Text, category and boolean columns are nominal, ordered categories are ordinal, and numbers,
+    dates and durations are numeric. Each argument overrides that for a list of columns, given by
+    name or position, or for ``"all"`` that no other argument lists.
+
+    A fitted schema, such as an estimator's ``schema_``, also holds levels, ranges and frequencies.
+    Passing it to `encode` or to a distance function keeps those frozen.
+
+    Parameters
+    ----------
+    nominal : list or "all"
+        Unordered categories.
+    ordinal : dict, list or "all"
+        Ordered categories, each with its levels from lowest to highest. Numbers need no levels.
+    numeric : list or "all"
+    asymmetric : list or "all"
+        Yes/no columns in which two absences are no sign of likeness.
+    ignore : list or "all"
+    weights : dict or list
+        The weights of some columns, or of all in order. The default is 1.
+    missing : {"skip", "level"}
+        Whether a missing category drops out of a distance or is a level of its own.
+
+    Attributes
+    ----------
+    columns : tuple of Column
+        What a fit learnt of each column; ``schema[name]`` gives one. Empty before a fit.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> shirts = {"size": ["S", "L", "M"], "shop": [7, 2, 7], "price": [9.5, 14, 12]}
+    >>> schema = cc.Schema(nominal=["shop"], ordinal={"size": ["S", "M", "L"]})
+    >>> print(cc.encode(shirts, schema).schema)
+    column  kind     holds      why
+    size    ordinal  3 levels   declared
+    shop    nominal  2 levels   declared
+    price   numeric  9.5 to 14  numbers
+    """
+
+    nominal: ColumnList = ()
+    ordinal: ColumnList | Mapping[Hashable, Iterable[Any] | None] = ()
+    numeric: ColumnList = ()
+    asymmetric: ColumnList = ()
+    ignore: ColumnList = ()
+    weights: Mapping[Hashable, float] | Sequence[float] = field(default_factory=dict)
+    missing: Literal["skip", "level"] = "skip"
+    columns: tuple[Column, ...] = ()
+    container: str = ""
+    named: bool = False
+
+    def __post_init__(self) -> None:
+        for kind in _KINDS:
+            object.__setattr__(self, kind, _freeze(kind, getattr(self, kind)))
+        given: Any = self.weights
+        pairs = (
+            given.items() if hasattr(given, "items") else enumerate(() if given is None else given)
+        )
+        weights = {
+            key: check_real(f"The weight of column {key!r}", weight, high=_LARGEST_WEIGHT)
+            for key, weight in pairs
+        }
+        listed = given is not None and not hasattr(given, "items")
+        object.__setattr__(self, "weights", tuple(weights.values()) if listed else weights)
+        object.__setattr__(
+            self, "missing", check_choice("missing", self.missing, ("skip", "level"))
+        )
+        if sum(getattr(self, kind) == "all" for kind in _KINDS) > 1:
+            raise ValueError('Only one argument of a Schema can be "all".')
+
+    @cached_property
+    def names(self) -> tuple[Hashable, ...]:
+        """The names of the fitted columns."""
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, int]:
+        return {name: j for j, name in enumerate(self.names)}
+
+    def __getitem__(self, name: Hashable) -> Column:
+        return self.columns[_locate(name, self._positions)]
+
+    def declarations(self, names: Sequence[Hashable]) -> list[Declared]:
+        """Resolve the arguments against a table's columns."""
+        positions = {name: j for j, name in enumerate(names)}
+        default = next((kind for kind in _KINDS if getattr(self, kind) == "all"), None)
+        listed: dict[int, Declared] = {}
+        for kind in _KINDS:
+            selection = getattr(self, kind)
+            for key in () if selection == "all" else selection:
+                j = _locate(key, positions)
+                if j in listed and listed[j].kind != kind:
+                    raise ValueError(
+                        f"Column {names[j]!r} is declared both {listed[j].kind} and {kind}."
+                    )
+                listed[j] = Declared(kind, selection[key] if isinstance(selection, dict) else None)
+        if isinstance(self.weights, Mapping):
+            weights = {_locate(key, positions): weight for key, weight in self.weights.items()}
+        elif len(self.weights) == len(names):
+            weights = dict(enumerate(self.weights))
+        else:
+            raise ValueError(f"There are {len(self.weights)} weights for {len(names)} columns.")
+        return [
+            listed.get(j, Declared(default))._replace(weight=weights.get(j, 1.0))
+            for j in range(len(names))
+        ]
+
+    def fitted(self, source: RawTable, columns: Sequence[Column]) -> "Schema":
+        """Add what a fit learnt. Arguments are restated by name, so they outlast a reordering."""
+        declared = dict(zip(source.names, self.declarations(source.names), strict=True))
+        restated = self._restated(declared)
+        return replace(
+            restated, columns=tuple(columns), container=source.container, named=source.named
+        )
+
+    def _restated(self, declared: dict[Hashable, Declared]) -> "Schema":
+        arguments: dict[str, Any] = {
+            kind: [name for name, said in declared.items() if said.kind == kind] for kind in _KINDS
+        }
+        arguments["ordinal"] = {name: declared[name].order for name in arguments["ordinal"]}
+        arguments["weights"] = {name: d.weight for name, d in declared.items() if d.weight != 1}
+        return Schema(**arguments, missing=self.missing)
+
+    def declaring(self, names: Sequence[Hashable], kinds: Mapping[Hashable, str]) -> "Schema":
+        """Restate the arguments for a table's columns, with new kinds for some."""
+        declared = dict(zip(names, self.declarations(names), strict=True))
+        weights = {name: said.weight for name, said in declared.items()}
+        changed = {name: Declared(kind, weight=weights[name]) for name, kind in kinds.items()}
+        return self._restated(declared | changed)
+
+    def match(self, source: RawTable, owner: str) -> list[int | None]:
+        """Find each fitted column in a new table; None for one that is ignored."""
+        wanted = [None if column.kind == "ignored" else j for j, column in enumerate(self.columns)]
+        if not (self.named and source.named):
+            if len(source.names) != len(self.columns):
+                raise ValueError(
+                    f"X has {len(source.names)} features, but {owner} is expecting "
+                    f"{len(self.columns)} features as input."
+                )
+            return wanted
+        names, positions = self.names, {name: j for j, name in enumerate(source.names)}
+        if absent := [names[j] for j in wanted if j is not None and names[j] not in positions]:
+            wanted_text = {fold(str(name)) for name in absent}
+            alike = [name for name in source.names if fold(str(name)) in wanted_text]
+            hint = f" It has {alike}, which differ by case or spaces." * bool(alike)
+            raise ValueError(f"X lacks columns that {owner} needs: {absent}.{hint}")
+        return [None if j is None else positions[names[j]] for j in wanted]
+
+    def __repr__(self) -> str:
+        if self.columns:
+            rows = [
+                [
+                    c.name,
+                    c.kind,
+                    c.describe(),
+                    c.reason + (c.weight != 1) * f"; weight {c.weight:g}",
+                ]
+                for c in self.columns
+            ]
+            return format_rows(["column", "kind", "holds", "why"], rows)
+        given = {name: getattr(self, name) for name in (*_KINDS, "weights") if getattr(self, name)}
+        given |= {"missing": self.missing} if self.missing != "skip" else {}
+        return f"Schema({', '.join(f'{name}={value!r}' for name, value in given.items())})"
+
+
+def _freeze(kind: str, selection: Any) -> Any:
+    if selection is None or isinstance(selection, str | Integral):
+        return () if selection is None else selection if selection == "all" else (selection,)
+    if not isinstance(selection, Mapping):
+        return tuple(selection)
+    if kind != "ordinal":
+        raise TypeError(f"{kind} takes a list of columns; only ordinal takes a dictionary.")
+    for key in selection:
+        if isinstance(selection[key], set | frozenset):
+            raise TypeError(f"The levels of column {key!r} must be a list, as a set has no order.")
+    orders = {
+        key: None if order is None else tuple(normalise(order)) for key, order in selection.items()
+    }
+    for key, order in orders.items():
+        if order is not None and (None in order or not 0 < len(set(order)) == len(order)):
+            raise ValueError(f"The levels of column {key!r} must be distinct and not missing.")
+    return orders
+
+
+def _locate(key: Any, positions: dict[Hashable, int]) -> int:
+    """Find a column by name, or failing that by position."""
+    if not isinstance(key, bool | np.bool_):  # a mask is no list of positions
+        if key in positions:
+            return positions[key]
+        if isinstance(key, Integral) and -len(positions) <= int(key) < len(positions):
+            return int(key) % len(positions)
+    close = difflib.get_close_matches(str(key), list(map(str, positions)), 1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"The columns begin {list(positions)[:10]}."
+    raise ValueError(f"The schema names an unknown column, {key!r}. {hint}")

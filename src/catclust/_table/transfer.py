@@ -1,0 +1,69 @@
+"""Carrying per-level and per-number values from one space to another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catclust._table.space import Space
+from catclust._typing import Array, Floats
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """Pairs up, by name, the columns that two spaces use in the same way."""
+
+    old_slots: Array
+    new_slots: Array  # a level that the new space lacks goes to its unseen slot
+    carried_slots: Array  # all the new slots of the paired columns
+    old_numbers: Array
+    new_numbers: Array
+    factors: Floats  # a packed number x becomes x * factor + shift
+    shifts: Floats
+    is_complete: bool  # every new column is paired
+
+    @classmethod
+    def between(cls, old: Space, new: Space) -> "Transfer":
+        """Pair the columns. One in which the old space saw no value has nothing to carry."""
+        pairs = zip(old.categorical, old.level_slots, strict=True)
+        levels = {column.name: (column, slots) for column, slots in pairs if not column.is_empty}
+        old_slots: list[int] = []
+        new_slots: list[int] = []
+        carried: list[int] = []
+        n_paired = 0
+        for column, slots in zip(new.categorical, new.level_slots, strict=True):
+            if column.name in levels:
+                source, source_slots = levels[column.name]
+                codes = [0, *column.codes(source.levels), column.unseen]
+                old_slots += range(source_slots.start - 1, source_slots.stop + 1)
+                new_slots += [slots.start - 1 + code for code in codes]
+                carried += range(slots.start - 1, slots.stop + 1)
+                n_paired += 1
+
+        numbers = {c.name: (i, c) for i, c in enumerate(old.numeric) if not c.is_empty}
+        rows = []
+        for j, column in enumerate(new.numeric):
+            i, source = numbers.get(column.name, (-1, column))
+            if i >= 0 and source.levels == column.levels:
+                (old_origin, old_unit), (origin, unit) = old.scale(source), new.scale(column)
+                rows.append((i, j, old_unit / unit, (old_origin - origin) / unit))
+        indices, new_indices, factors, shifts = np.reshape(rows, (-1, 4)).T
+        return cls(
+            np.array(old_slots, np.intp),
+            np.array(new_slots, np.intp),
+            np.array(carried, np.intp),
+            indices.astype(np.intp),
+            new_indices.astype(np.intp),
+            factors,
+            shifts,
+            n_paired + len(rows) == len(new.columns),
+        )
+
+    def carry_levels(self, old: Floats, new: Floats) -> None:
+        """Overwrite the paired columns of `new`; both are rows x slots."""
+        new[:, self.carried_slots] = 0
+        np.add.at(new.T, self.new_slots, old.T[self.old_slots])
+
+    def carry_numbers(self, old: Floats, new: Floats, power: int = 1) -> None:
+        """Do the same for rows x numbers: weights have the power 0, means 1 and squares 2."""
+        scaled = old[:, self.old_numbers] * self.factors**power
+        new[:, self.new_numbers] = scaled + self.shifts if power == 1 else scaled

@@ -1,1 +1,0 @@
-"""Methods that are built from other clusterers."""

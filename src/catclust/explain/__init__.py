@@ -1,1 +1,0 @@
-"""Saying what clusters are, and which rows fit none well."""

@@ -1,1 +1,0 @@
-"""Exact searches for near rows."""
