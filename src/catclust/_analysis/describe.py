@@ -11,8 +11,8 @@ from catclust._analysis.grouping import Grouping
 from catclust._analysis.profiles import Profile, Trait, profile_columns
 from catclust._analysis.tabular import Tabular
 from catclust._analysis.wording import format_column
+from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema
-from catclust._table.source import RawTable
 from catclust._table.table import open_table
 from catclust._typing import Floats, TableLike
 

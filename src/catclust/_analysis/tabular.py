@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 
 from catclust._state import State
-from catclust._table.containers import build_container
+from catclust._table.read.containers import build_container
 from catclust._table.text import format_cell, format_rows
 from catclust._typing import TableLike
 

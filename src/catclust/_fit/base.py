@@ -17,9 +17,9 @@ from sklearn.utils import Tags
 
 from catclust._checks import check_count, check_weights, is_estimator
 from catclust._report import warn
-from catclust._table.containers import is_dask
 from catclust._table.errors import NothingObservedError, rows_numbered
 from catclust._table.growth import grow_table
+from catclust._table.read.containers import is_dask
 from catclust._table.schema import Reading, Schema
 from catclust._table.table import Table, fit_table, match_table, open_table, schema_of
 from catclust._typing import Array, Labels, TableLike

@@ -15,7 +15,7 @@ from catclust._model.centres import Centres
 from catclust._model.summaries import Summaries
 from catclust._native.table import Tiles
 from catclust._numeric import total_cost
-from catclust._table.containers import is_dask
+from catclust._table.read.containers import is_dask
 from catclust._typing import Floats, Labels, TableLike
 
 _EFFORT = 3  # of an iteration, against one with no pairs

@@ -108,7 +108,7 @@ def is_identifier(name: Hashable, cells: Cells) -> bool:
 def warn_of_levels(column: Column, coded: Coded) -> None:
     """Warn of dates and identifiers taken as labels, and of one level typed in two ways."""
     n_levels = len(column.levels)
-    if column.reason != "declared" and n_levels > FEW_VALUES:
+    if column.inferred_from and n_levels > FEW_VALUES:
         if coded.origin == "text" and _is_mostly(coded, looks_like_date):
             warn(
                 f"Column {column.name!r} holds dates as text, such as "

@@ -11,8 +11,8 @@ from catclust._table.cells import Cells, Coded, Numbers, Origin, as_coded, type_
 from catclust._table.column import Column
 from catclust._table.growth import merge_columns
 from catclust._table.inference import infer
+from catclust._table.read.source import RawTable
 from catclust._table.schema import Declared, Reading, Schema, read_unless_ignored
-from catclust._table.source import RawTable
 from catclust._typing import Floats
 
 _MOST_VALUES = 5_000_000
@@ -141,10 +141,11 @@ def _fit_column(
     all_whole: bool,
 ) -> Column:
     if found is None:
-        return Column(name, "ignored", "declared")
+        return Column(name, "ignored")
     if isinstance(found, Column):
-        reason = "declared" if declared.kind else f"{found.unit}s"
-        return replace(found, weight=declared.weight, reason=reason)
+        return replace(
+            found, weight=declared.weight, inferred_from=None if declared.kind else "number"
+        )
     # Each distinct value becomes one row that weighs as much as all that hold it.
     values, counts = list(found.counts), np.array(list(found.counts.values()))
     cells: Cells = Coded(

@@ -14,6 +14,8 @@ from catclust._typing import Floats
 
 Kind: TypeAlias = Literal["nominal", "ordinal", "numeric", "asymmetric", "binned", "ignored"]
 
+Evidence: TypeAlias = Literal["text", "category", "boolean", "number", "code", "empty"]
+
 MISSING = 0
 
 
@@ -26,8 +28,10 @@ class Column(State):
     name : hashable
         Its name, or its position in a table without names.
     kind : {"nominal", "ordinal", "numeric", "asymmetric", "binned", "ignored"}
+    inferred_from : {"text", "category", "boolean", "number", "code", "empty"} or None
+        What its cells were, or None if its kind was declared.
     reason : str
-        Why it has that kind.
+        Why it has that kind, in words.
     weight : float
     levels : tuple
         Nominal levels by first appearance, ordinal ones in order, absence then presence, or the
@@ -42,7 +46,7 @@ class Column(State):
 
     name: Hashable
     kind: Kind
-    reason: str
+    inferred_from: Evidence | None = None
     weight: float = 1.0
     levels: tuple[Any, ...] = ()
     counts: Floats = field(default_factory=lambda: np.zeros(0))
@@ -54,6 +58,23 @@ class Column(State):
     high: float = math.nan
     mean: float = math.nan
     std: float = math.nan
+
+    @property
+    def reason(self) -> str:
+        """Why it has its kind."""
+        if self.inferred_from is None:
+            return "declared"
+        return {
+            "numeric": f"{self.unit}s",
+            "ordinal": "ordered categories",
+            "asymmetric": "0/1, taken as an item",
+            "binned": "many distinct numbers, cut at quantiles",
+        }.get(self.kind) or {
+            "category": "categories",
+            "boolean": "booleans",
+            "number": "few distinct numbers",
+            "code": "a table of whole numbers, taken as codes",
+        }.get(self.inferred_from, self.inferred_from)
 
     @property
     def is_empty(self) -> bool:

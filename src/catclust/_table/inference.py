@@ -19,13 +19,11 @@ from catclust._table.cells import (
     code_numbers,
     weigh_values,
 )
-from catclust._table.column import Column, Kind
+from catclust._table.column import Column, Evidence, Kind
 from catclust._table.errors import CellError
 from catclust._table.schema import Declared, Reading
 from catclust._table.values import as_number, as_presence
 from catclust._typing import Floats
-
-_REASONS = {"text": "text", "category": "categories", "boolean": "booleans", "empty": "empty"}
 
 
 @dataclass
@@ -36,7 +34,7 @@ class _Draft:
     declared: Declared
     cells: Cells
     kind: Kind
-    reason: str
+    inferred_from: Evidence | None
     profile: "scan.Profile | None" = None
 
     @property
@@ -67,7 +65,7 @@ def infer(
     columns = [
         _finish(drafts[j], reading, missing_is_level, weights)
         if j in drafts
-        else Column(name, "ignored", "declared")
+        else Column(name, "ignored")
         for j, name in enumerate(names)
     ]
     return columns, [drafts[j].cells if j in drafts else None for j in range(len(names))]
@@ -77,14 +75,14 @@ def _draft(name: Hashable, cells: Cells, declared: Declared) -> _Draft:
     kind: Any = declared.kind
     if kind is not None:
         cells = as_numbers(cells, name) if kind == "numeric" else cells
-        return _Draft(name, declared, cells, kind, "declared")
+        return _Draft(name, declared, cells, kind, None)
     if isinstance(cells, Numbers):
-        return _Draft(name, declared, cells, "numeric", f"{cells.unit}s")
+        return _Draft(name, declared, cells, "numeric", "number")
     if cells.order is not None:
-        return _Draft(name, declared, cells, "ordinal", "ordered categories")
+        return _Draft(name, declared, cells, "ordinal", "category")
     if cells.origin == "text":
         audit.check_text(name, cells)
-    return _Draft(name, declared, cells, "nominal", _REASONS[cells.origin])
+    return _Draft(name, declared, cells, "nominal", cells.origin)
 
 
 def _profile(drafts: list[_Draft], weights: Floats | None, reading: Reading) -> None:
@@ -118,14 +116,14 @@ def _categorise(drafts: list[_Draft]) -> None:
     if all(map(_is_whole, drafts)):
         for draft in numeric:
             if draft.declared.kind is None:
-                draft.kind, draft.reason = "nominal", "a table of whole numbers, taken as codes"
+                draft.kind, draft.inferred_from = "nominal", "code"
         numeric = [draft for draft in numeric if draft.kind == "numeric"]
     attempts = code_numbers([draft.numbers for draft in numeric], only_narrow=True)
     for draft, coded in zip(numeric, attempts, strict=True):
         if coded is not None and len(set(coded.values) - {None}) <= audit.FEW_VALUES:
-            draft.cells, draft.kind, draft.reason = coded, "nominal", "few distinct numbers"
+            draft.cells, draft.kind, draft.inferred_from = coded, "nominal", "number"
         else:
-            draft.kind, draft.reason = "binned", "many distinct numbers, cut at quantiles"
+            draft.kind, draft.inferred_from = "binned", "number"
 
 
 def _code(drafts: list[_Draft]) -> None:
@@ -138,7 +136,7 @@ def _code(drafts: list[_Draft]) -> None:
 def _finish(
     draft: _Draft, reading: Reading, missing_is_level: bool, weights: Floats | None
 ) -> Column:
-    column = Column(draft.name, draft.kind, draft.reason, draft.declared.weight)
+    column = Column(draft.name, draft.kind, draft.inferred_from, draft.declared.weight)
     if draft.kind == "numeric":
         return _fit_numeric(column, draft)
     if draft.kind == "binned":
@@ -147,7 +145,7 @@ def _finish(
     if coded.origin != "number":
         audit.refuse_infinity(draft.name, coded)
     if reading == "items" and draft.declared.kind is None and _is_binary(coded):
-        column = replace(column, kind="asymmetric", reason="0/1, taken as an item")
+        column = replace(column, kind="asymmetric")
     if column.kind == "asymmetric":
         return _count(
             replace(column, levels=_absence_and_presence(draft.name, coded)), coded, weights

@@ -13,7 +13,7 @@ from catclust._checks import check_choice, check_real
 from catclust._state import State
 from catclust._table.cells import Cells
 from catclust._table.column import Column
-from catclust._table.source import RawTable
+from catclust._table.read.source import RawTable
 from catclust._table.text import format_rows
 from catclust._table.values import fold, normalise
 

@@ -16,8 +16,8 @@ from catclust._table.cells import (
     type_values,
 )
 from catclust._table.column import MISSING, Column
+from catclust._table.read.source import RawTable
 from catclust._table.schema import Reading, Schema
-from catclust._table.source import RawTable
 from catclust._table.values import as_number, in_other_precision
 from catclust._typing import Array
 
@@ -85,7 +85,7 @@ def _respell(values: list[Any], known: Coded) -> list[Any]:
     if known.origin == "number":
         numbers = [as_number(value) if isinstance(value, str | bool) else None for value in values]
         return [value if x is None else x for value, x in zip(values, numbers, strict=True)]
-    column = Column(None, "nominal", "", levels=tuple(dict.fromkeys(known.order or known.values)))
+    column = Column(None, "nominal", levels=tuple(dict.fromkeys(known.order or known.values)))
     return [
         value if code in {MISSING, column.unseen} else column.levels[code - 1]
         for value, code in zip(values, column.codes(values), strict=True)

@@ -10,10 +10,10 @@ from catclust._native import scan
 from catclust._state import State
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers, type_values
 from catclust._table.column import Column
-from catclust._table.containers import UNNAMED, build_container, open_container
 from catclust._table.inference import infer
+from catclust._table.read.containers import UNNAMED, build_container, open_container
+from catclust._table.read.source import RawTable
 from catclust._table.schema import Reading, Schema, read_unless_ignored
-from catclust._table.source import RawTable
 from catclust._table.strays import check_for_header, refuse_unsplit, warn_of_totals
 from catclust._table.text import format_rows
 from catclust._typing import Array, Floats, Mask, TableLike
@@ -253,7 +253,7 @@ def _require_same_numbers(batch: Table, categories: Schema) -> None:
 def _suits(column: Column, schema: Schema, reading: Reading) -> bool:
     if column.kind == "ordinal":  # a gap can be a category, but has no position
         return column.missing_is_level == (schema.missing == "level" and reading != "mixed")
-    if reading == "items" and column.reason == "booleans":
+    if reading == "items" and (column.kind, column.inferred_from) == ("nominal", "boolean"):
         return False
     return reading == "mixed" or column.kind != "numeric"
 
@@ -265,7 +265,7 @@ def restore(schema: Schema, columns: dict[Hashable, list[Any]]) -> TableLike:
     if schema.container not in UNNAMED:  # only a position needs holding open
         names = [name for name in names if name in columns]
     ordered = {name: columns.get(name, [None] * n_rows) for name in names}
-    orders = {c.name: c.levels for c in schema.columns if c.reason == "ordered categories"}
+    orders = {c.name: c.levels for c in schema.columns if c.kind == "ordinal" and c.inferred_from}
     if schema.container == "table":
         return table_of(ordered, orders)
     return build_container(schema.container, ordered, orders)

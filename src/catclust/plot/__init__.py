@@ -21,7 +21,7 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module 'catclust.plot' has no attribute {name!r}")
         require_extra("plot", "matplotlib", "catclust.plot")
-        homes = (import_module(f"{__name__}.{home}") for home in ("clusters", "maps", "trees"))
+        homes = (import_module(f"{__name__}._{home}") for home in ("clusters", "maps", "trees"))
         return next(getattr(home, name) for home in homes if hasattr(home, name))
 
     def __dir__() -> list[str]:

@@ -12,7 +12,7 @@ import catclust
 from catclust._fit.base import Estimator
 from catclust._model.file.scalars import SCALARS
 from catclust._state import State
-from catclust._table.containers import build_container, is_dask, open_container
+from catclust._table.read.containers import build_container, is_dask, open_container
 from catclust._typing import Array
 
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}

@@ -10,9 +10,9 @@ import numpy as np
 from narwhals.dependencies import get_pandas, get_pyarrow
 
 from catclust._report import warn
-from catclust._table.arrays import read_vector
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
-from catclust._table.source import RawTable
+from catclust._table.read.arrays import read_vector
+from catclust._table.read.source import RawTable
 from catclust._table.values import normalise, timezone_name
 from catclust._typing import Array
 

@@ -8,7 +8,7 @@ import numpy as np
 from catclust._machine import require_memory
 from catclust._native.table import NATIVE_DTYPES
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
-from catclust._table.source import RawTable
+from catclust._table.read.source import RawTable
 from catclust._typing import Array
 
 _NOT_A_TABLE = (

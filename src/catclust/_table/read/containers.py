@@ -11,8 +11,8 @@ import numpy as np
 from narwhals import dependencies
 
 from catclust._checks import check_choice
-from catclust._table import arrays, frames
-from catclust._table.source import RawTable
+from catclust._table.read import arrays, frames
+from catclust._table.read.source import RawTable
 from catclust._typing import Array, TableLike
 
 UNNAMED = ("array", "objects", "rows")

@@ -1,0 +1,1 @@
+"""Getting cells out of each kind of container, and back in."""
