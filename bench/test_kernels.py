@@ -49,7 +49,7 @@ def test_pairwise(against):
 @pytest.mark.parametrize(("method", "n_bytes"), [(cc.KModes, 25), (cc.KMeans, 64)])
 def test_assignment(against, method, n_bytes):
     X = workloads.grown(200_000)
-    centres = method(25, n_init=1, random_state=0, schema=NOMINAL).fit(X)._centres_
+    centres = method(25, n_init=1, random_state=0, schema=NOMINAL).fit(X)._model_
     tiles = centres.space.pack(cc.encode(X, NOMINAL))
     against(
         f"Nearest of 25 `{method.__name__}` centres, 200,000 packed rows",

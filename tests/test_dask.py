@@ -8,7 +8,6 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from catclust.partitioned import frames
 from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -17,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import catclust as cc
+from catclust._fit import dask_frames as frames
 from catclust._fit.base import Estimator
 from catclust._fit.dask_frames import Packed, Partitions
 from catclust._native import runtime

@@ -160,7 +160,7 @@ def test_outliers_go_but_not_the_last_cluster_of_a_class():
 
 def test_one_pass_votes_for_every_threshold(isa):
     X, y = labelled(0)
-    clusters = cc.ECCASClassifier(**PLAIN).fit(X, y)._voters_.kept
+    clusters = cc.ECCASClassifier(**PLAIN).fit(X, y)._model_.kept
     tiles, sizes, counts = clusters.summaries.space.pack(X), [2, 5, 8, 19, 30], [1, 4, 20]
     expected = [[clusters.first(s).vote(tiles, [s], [m])[0, 0] for m in counts] for s in sizes]
     assert_array_equal(clusters.vote(tiles, sizes, counts), expected)

@@ -96,7 +96,7 @@ def test_the_values_survey_has_its_published_likelihoods():
 
 def test_summaries_and_likelihoods_add_up_over_the_parts_of_a_table():
     X = tied_frame(0, 500, missing=0.1)
-    classes = cc.LatentClass(3, n_init=1, random_state=0).fit(X)._classes_
+    classes = cc.LatentClass(3, n_init=1, random_state=0).fit(X)._model_
     whole, head, tail = (classes.step(classes.prior.space.pack(x)) for x in (X, X[:99], X[99:]))
     assert_allclose((head[0] + tail[0]).values, whole[0].values, atol=1e-10)
     assert head[1] + tail[1] == pytest.approx(whole[1])

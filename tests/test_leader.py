@@ -30,7 +30,7 @@ def test_leader_follower_step_for_step(isa, frame, threshold, rate):
             centres = moved(centres, share * (np.arange(len(centres)) == nearest), row)
     used, labels = np.unique([plain.costs(r, centres).argmin() for r in plain.rows], False, True)
     model = cc.LeaderFollower(threshold, learning_rate=rate).fit(frame)
-    assert_allclose(model._centres_.values, plain.packed(centres[used]), atol=1e-9)
+    assert_allclose(model._model_.values, plain.packed(centres[used]), atol=1e-9)
     assert_array_equal(model.labels_, labels)
 
 

@@ -37,7 +37,7 @@ def test_a_weight_is_so_many_copies(model):
     weights = np.random.default_rng(0).integers(1, 4, 300)
     weighted = clone(model).fit(frame, sample_weight=weights)
     copied = clone(model).fit(frame.loc[frame.index.repeat(weights)])
-    assert_allclose(weighted._centres_.values, copied._centres_.values, atol=1e-9)
+    assert_allclose(weighted._model_.values, copied._model_.values, atol=1e-9)
     assert weighted.inertia_ == pytest.approx(copied.inertia_)
 
 
@@ -50,7 +50,7 @@ def test_small_tables(method):
     assert model.fit([["a", 1]]).cluster_centers_ == [["a", 1]]
     model.fit([[1, "a"], [None, "a"], [9, "b"]])
     assert model.labels_[2] not in model.labels_[:2]
-    assert np.isfinite(model._centres_.values).all()
+    assert np.isfinite(model._model_.values).all()
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -3,7 +3,6 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from catclust.medoids import search
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -13,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import catclust as cc
 from catclust import _machine
+from catclust._cluster.medoids import pam
 from catclust._distance.definitions import METRICS
 from tests.support import (
     CONTAINERS,
@@ -103,7 +103,7 @@ def test_no_swap_helps_whether_distances_are_kept_or_not(isa, monkeypatch, X, me
     matrix = cc.pairwise_distances(X, metric=metric, schema=model.schema_)
     assert len(medoids) == k
     assert_allclose(costs_of_swaps(matrix, weights, medoids).min(), model.inertia_, rtol=1e-10)
-    monkeypatch.setattr(search, "available_memory", lambda: 0)
+    monkeypatch.setattr(pam, "available_memory", lambda: 0)
     assert_array_equal(model.fit(X, sample_weight=weights).medoid_indices_, medoids)
 
 

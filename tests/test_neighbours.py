@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import catclust as cc
 from catclust import _machine
 from catclust._distance.metric import Metric
-from catclust._model.exemplars import Reference
+from catclust._model.exemplars import Exemplars
 from tests.support import interrupted, tied_frame, tied_frames
 
 metrics = st.sampled_from(["gower", "matching", "jaccard", "euclidean", "lin"])
@@ -129,7 +129,7 @@ def test_a_search_can_be_interrupted():
 @pytest.mark.parametrize("n_numeric", [0, 2])
 def test_new_rows_take_the_label_of_the_nearest_kept_row_in_reach(isa, n_numeric):
     table, X = cc.encode(tied_frame(0, 200, 8, n_numeric)), tied_frame(1, 50, 8, n_numeric)
-    kept, labels = Reference(Metric.fit("gower", table), table, np.arange(200), 200), np.arange(200)
+    kept, labels = Exemplars(Metric.fit("gower", table), table, np.arange(200), 200), np.arange(200)
     matrix = cc.cdist(X, table, schema=table.schema)
     radius = np.sort(matrix.min(axis=1))[20]
     expected = np.where(matrix.min(axis=1) <= radius, matrix.argmin(axis=1), -1)

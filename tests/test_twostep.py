@@ -13,7 +13,8 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import catclust as cc
-from catclust._model.cluster_features import Likelihood, Merges, choose_n_clusters
+from catclust._cluster.twostep.merges import Merges, choose_n_clusters
+from catclust._model.cluster_features import Likelihood
 from catclust._model.leaves import Leaves
 from catclust._model.summaries import Summaries
 from catclust._native import runtime
@@ -106,7 +107,7 @@ def test_the_leaves_are_few_and_hold_every_row_once(isa, X, most, weighted):
     X = pd.concat([X] * 5).assign(z=np.sqrt(np.arange(5 * len(X))))
     weights = 0.5 + np.arange(len(X)) % 3 * weighted
     model = cc.TwoStep(1, max_leaves=most).fit(X, sample_weight=weights)
-    whole, space = model._clusters_.summaries, model._leaves_.summaries.space
+    whole, space = model._model_.summaries, model._leaves_.summaries.space
     assert most // 2 <= model.n_leaves_ <= most
     assert whole.weights[0] == weights.sum()
     for column, counts in zip(space.categorical, whole.level_counts, strict=True):
@@ -119,7 +120,7 @@ def test_rows_past_the_largest_round_are_read_once():
     X = np.random.default_rng(0).integers(3, size=(1_100_077, 2), dtype=np.uint8)
     model = cc.TwoStep(9, schema=cc.Schema(nominal="all")).fit(X)
     pairs = 3 * X[:, 0] + X[:, 1]
-    assert sorted(model._clusters_.summaries.weights) == sorted(np.bincount(pairs))
+    assert sorted(model._model_.summaries.weights) == sorted(np.bincount(pairs))
     assert len(np.unique(9 * model.labels_ + pairs)) == 9
 
 

@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from catclust._cluster.nearest_neighbors import NearestNeighbors as NearestNeighbors
     from catclust._cluster.rock import ROCK as ROCK
     from catclust._cluster.seeded_kmeans import SeededKMeans as SeededKMeans
-    from catclust._cluster.twostep import TwoStep as TwoStep
+    from catclust._cluster.twostep.twostep import TwoStep as TwoStep
     from catclust._config import get_include as get_include
     from catclust._config import show_config as show_config
     from catclust._distance.pairwise import cdist as cdist
@@ -92,7 +92,7 @@ _HOMES = {
     "Schema": "_table.schema",
     "SeededKMeans": "_cluster.seeded_kmeans",
     "Table": "_table.table",
-    "TwoStep": "_cluster.twostep",
+    "TwoStep": "_cluster.twostep.twostep",
     "cdist": "_distance.pairwise",
     "cut": "_cluster.hierarchy.cutting",
     "describe": "_analysis.describe",

@@ -50,7 +50,7 @@ def _has_dependent_columns(table: Table, rng: np.random.Generator) -> bool:
     if len(varied) < 2:
         return all(space.columns[j].kind != "binned" for j in varied)
     tiles, statistics = space.pack(table), np.zeros(1 + _N_SHUFFLES)
-    owners = space.slot_columns
+    owners = space.slots.columns
     others = np.isin(owners, varied)
     for j in rng.permutation(varied)[:-1][:_MOST_ANCHORS]:
         others &= owners != j  # so that no pair counts twice
@@ -58,7 +58,7 @@ def _has_dependent_columns(table: Table, rng: np.random.Generator) -> bool:
         for trial in range(len(statistics)):
             labels = rng.permutation(codes) if trial else codes
             values = Summaries.of(space, tiles, labels, codes.max() + 1).values
-            statistics[trial] += _chi_squared(values[:, 0], values[:, 1:][:, others])
+            statistics[trial] += _chi_squared(values[:, 0], space.slots.counts(values)[:, others])
     chance = statistics[1:]
     return bool(statistics[0] > chance.mean() + _THRESHOLD * chance.std(ddof=1) + 1e-9)
 

@@ -1,1 +1,1 @@
-"""Methods that represent a cluster by a centre."""
+"""The estimators: a file or a folder for each method."""

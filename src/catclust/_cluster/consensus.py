@@ -1,6 +1,5 @@
 """Consensus clustering."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,10 @@ from catclust._cluster.kmeans import KMeans
 from catclust._fit.base import Clusterer, Training
 from catclust._fit.members import copy_member, fit_member
 from catclust._machine import require_memory
+from catclust._model.ensemble import Ensemble, table_of_labels
 from catclust._report import progress, quietly, warn
 from catclust._table.schema import Schema
-from catclust._table.table import match_table
-from catclust._typing import Array, Labels, Seed, TableLike
+from catclust._typing import Labels, Seed
 
 
 class ConsensusClustering(Clusterer):
@@ -102,13 +101,13 @@ class ConsensusClustering(Clusterer):
             for member in members:
                 fit_member(member, table)
                 advance()
-            labels = _as_table([member.labels_ for member in members])
+            labels = table_of_labels([member.labels_ for member in members])
             if np.ma.count(labels) == 0:
                 raise ValueError("Every member of the ensemble takes every row for noise.")
             with quietly():
                 combiner.fit(labels, sample_weight=table.weights)
         self.estimators_, self.combiner_ = members, combiner
-        self.n_clusters_ = int(combiner.labels_.max()) + 1
+        self._model_ = Ensemble(table.schema, tuple(m._model_ for m in members), combiner._model_)
         if self.n_clusters_ < k and "n_clusters" in combiner.get_params():
             warn(
                 f"The members tell too few distinct rows apart for n_clusters={k}, so X gets "
@@ -119,7 +118,7 @@ class ConsensusClustering(Clusterer):
 
     def _members(
         self, k: int, n_rows: int, rng: np.random.Generator
-    ) -> tuple[list[Any], list[float]]:
+    ) -> tuple[list[Clusterer], list[float]]:
         """Give the unfitted members, and the weight of each one's labels."""
         n_runs, estimators = check_count("n_runs", self.n_runs), self.estimators
         if estimators is None:
@@ -137,25 +136,3 @@ class ConsensusClustering(Clusterer):
             ]
             votes += [n_runs / n_seeds] * n_seeds
         return members, votes
-
-    def predict(self, X: TableLike) -> Labels:
-        """Have each member label the rows, and the combiner label that.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            Columns are matched by name in any order.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            -1 for a row that no member places.
-        """
-        members = self.estimators_
-        table = match_table(X, self.schema_, type(self).__name__)
-        labels: Labels = self.combiner_.predict(_as_table([m.predict(table) for m in members]))
-        return labels
-
-
-def _as_table(labels: Sequence[Labels]) -> Array:
-    return np.ma.masked_less(np.stack(labels).T, 0, copy=False)

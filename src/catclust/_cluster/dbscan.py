@@ -6,13 +6,12 @@ import numpy as np
 
 from catclust._checks import check_count, check_real, is_auto
 from catclust._distance.k_distance import sample_k_distances
-from catclust._fit.distances import DistanceClusterer
-from catclust._model.exemplars import Distances
+from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._native.density import find_components, find_cores
 from catclust._native.neighbours import k_nearest
 from catclust._report import progress
 from catclust._table.schema import Schema
-from catclust._typing import Labels, TableLike
+from catclust._typing import Labels
 from catclust.metrics._knee import knee
 
 _CURVE_ROWS = 4096
@@ -25,7 +24,7 @@ class DBSCAN(DistanceClusterer):
 
     A core row has at least `min_samples` rows within `eps`, itself included. Core rows within `eps`
     of each other share a cluster. Any other row joins its nearest core row if that is within `eps`,
-    and is otherwise labelled -1. Memory is linear in the rows, whatever `eps` is.
+    and is otherwise labelled -1, and so is a new row. Memory is linear in the rows, whatever `eps`.
 
     Parameters
     ----------
@@ -86,34 +85,22 @@ class DBSCAN(DistanceClusterer):
             others = np.flatnonzero(~is_core)
             nearest = k_nearest(source, 1, radius=eps, queries=others, eligible=is_core)[1][:, 0]
             labels[others] = np.where(nearest >= 0, labels[nearest], -1)
-        self.eps_, self.n_clusters_ = eps, int(labels.max()) + 1
+        self.eps_ = eps
         self.core_sample_indices_ = distances.rows[is_core]
         kept = np.flatnonzero(is_core) if is_core.any() else others[:1]  # then all rows are noise
-        self._members_, self._member_labels_ = distances.keep(kept), labels[kept]
+        self._model_ = distances.keep(kept, labels[kept], radius=eps)
         return labels
-
-    def predict(self, X: TableLike) -> Labels:
-        """Give each row the cluster of the nearest core row within `eps_`, or -1.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            With ``metric="precomputed"``, the distances to all the fitted rows.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-        """
-        return self._members_.label(X, self._member_labels_, type(self).__name__, radius=self.eps_)
 
 
 def _knee_eps(distances: Distances, min_samples: int) -> float:
     """Find where the k-distance curve turns up towards the outliers, or else its top."""
     total = max(min_samples, 2) * _SLACK  # every row is at 0 from its first neighbour
-    reaches, weights = sample_k_distances(distances.source, distances.weights, total, _CURVE_ROWS)
+    k_distances, weights = sample_k_distances(
+        distances.source, distances.weights, total, _CURVE_ROWS
+    )
     # The curve has a point at the end of each run of ties. Its lower half is left out, since it
     # may bend the other way.
-    heights, runs = np.unique(reaches, return_inverse=True)
+    heights, runs = np.unique(k_distances, return_inverse=True)
     shares, firsts = np.unique(np.cumsum(np.bincount(runs, weights)), return_index=True)
     shares, heights = shares / shares[-1], heights[firsts]
     upper = shares > 0.5

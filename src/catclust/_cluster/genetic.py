@@ -5,10 +5,10 @@ import numpy as np
 from catclust._checks import check_count, check_real, check_seed, draw_seed
 from catclust._fit.base import Training, warn_of_few_clusters
 from catclust._fit.centres import CentreClusterer
-from catclust._fit.iteration import settle
+from catclust._fit.iteration import run_lloyd
 from catclust._fit.rows import Partition
 from catclust._machine import require_memory
-from catclust._model.centres import Centres, global_centroid
+from catclust._model.centres import Centres
 from catclust._native import centres as native
 from catclust._native.genetic import Population
 from catclust._native.table import Tiles
@@ -118,15 +118,15 @@ class GeneticClustering(CentreClusterer):
             fewest = most = training.check_n_clusters(self.n_clusters)
         space = Space(training.table.schema, "plain")
         rows = Partition.of(space, training.table)
-        values = self._evolve(rows.tiles, global_centroid(space), fewest, most)
-        self._centres_, labels, self.inertia_, _ = settle(
-            rows, Centres(space, "means", values), _FINAL_ITERATIONS
-        )
+        values = self._evolve(rows.tiles, rows.centroid, fewest, most)
+        run = run_lloyd(rows, Centres(space, "means", values), _FINAL_ITERATIONS)
+        run = run.without_empty_clusters()
+        self._model_, self.inertia_ = run.centres, run.cost
         if self.n_clusters is not None:
             warn_of_few_clusters(self.n_clusters_, most)
-        return labels
+        return run.labels
 
-    def _evolve(self, tiles: Tiles, background: Floats, fewest: int, most: int) -> Floats:
+    def _evolve(self, tiles: Tiles, centroid: Floats, fewest: int, most: int) -> Floats:
         """Give the centres of the fittest individual."""
         size = check_count("population_size", self.population_size, 2)
         crossover, mutation, kmeans = (
@@ -136,16 +136,16 @@ class GeneticClustering(CentreClusterer):
         max_iter, tol = check_count("max_iter", self.max_iter), check_real("tol", self.tol)
         patience = check_count("n_iter_no_change", self.n_iter_no_change)
         require_memory(
-            (2 * size + 16) * most * background.nbytes,
-            f"{size:,} sets of {most:,} centres of {len(background):,} levels and numbers",
+            (2 * size + 16) * most * centroid.nbytes,
+            f"{size:,} sets of {most:,} centres of {len(centroid):,} levels and numbers",
             "Lower population_size, or ignore the columns with the most levels.",
         )
         rng = check_seed(self.random_state)
-        population = Population(tiles, background, size, fewest, most)
+        population = Population(tiles, centroid, size, fewest, most)
         population.n_centres[:] = np.linspace(fewest, most, size).round()
         with progress(self.verbose, type(self).__name__, max_iter + 1) as advance:
             for values, k in zip(population.values, population.n_centres, strict=True):
-                native.start(tiles, "means", values[:k], background, "k-means++", draw_seed(rng))
+                native.start(tiles, "means", values[:k], centroid, "k-means++", draw_seed(rng))
             history = []
             while True:
                 population.score()

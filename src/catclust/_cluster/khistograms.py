@@ -14,7 +14,13 @@ class KHistograms(LloydClusterer):
     Parameters
     ----------
     n_clusters : int
-    {shared}
+    init, n_init, max_iter, tol, random_state, verbose, schema
+        As in `KMeans`.
+
+    Attributes
+    ----------
+    labels_, cluster_centers_, level_frequencies_, inertia_, n_clusters_, n_iter_, schema_
+        As in `KMeans`.
 
     Examples
     --------

@@ -1,9 +1,9 @@
 """k-means."""
 
-from catclust._fit.constraints import ConstrainedClusterer
+from catclust._cluster.lloyd import LloydClusterer, fit_with_links
 
 
-class KMeans(ConstrainedClusterer):
+class KMeans(LloydClusterer):
     """Cluster around means, with each level as an indicator that is never materialised.
 
     A row's cost is its squared Euclidean distance from the centre. An all-numeric table is taken
@@ -12,7 +12,41 @@ class KMeans(ConstrainedClusterer):
     Parameters
     ----------
     n_clusters : int
-    {shared}
+    init : str, table or fitted estimator
+        ``"k-means++"``, ``"cao"`` (dense rows far apart, with no randomness), ``"huang"``,
+        ``"random"`` rows, a random ``"partition"``, or the centres to start from. ``"auto"``
+        begins with fresh starts, then spends two thirds of its runs on moving one centre of the
+        best result so far.
+    n_init : int or "auto"
+        The number of runs, of which the cheapest is kept. ``"auto"`` is 4 to 60: the smaller the
+        job, the more. A start without randomness runs once.
+    max_iter : int
+        The most iterations of one run.
+    tol : float
+        A run also ends once its centres' summed squared movement is at most `tol` times the mean
+        variance of the numbers and level indicators.
+    random_state : int, NumPy generator or None
+        A seed gives the same bits at any thread count.
+    verbose : bool
+        Whether to show a progress bar.
+    schema : Schema, optional
+        The kinds and weights of the columns.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+    cluster_centers_ : table
+        Modes and means, in the input's columns, values and kind of container.
+    level_frequencies_ : dict
+        ``[column][level]`` is that level's share in each cluster.
+    inertia_ : float
+        The weighted sum of the rows' costs to their centres.
+    n_clusters_ : int
+        Below `n_clusters` only if the table has too few distinct rows.
+    n_iter_ : int
+        The iterations of the run that was kept.
+    schema_ : Schema
+        What was made of each column.
 
     Examples
     --------
@@ -24,3 +58,5 @@ class KMeans(ConstrainedClusterer):
 
     _kind = "means"
     _numbers = "plain"
+
+    fit = fit_with_links

@@ -1,9 +1,9 @@
 """k-modes."""
 
-from catclust._fit.constraints import ConstrainedClusterer
+from catclust._cluster.lloyd import LloydClusterer, fit_with_links
 
 
-class KModes(ConstrainedClusterer):
+class KModes(LloydClusterer):
     """Cluster categories around their most frequent levels (Huang, 1998).
 
     A row's cost is its number of mismatches with the centre. A table of only whole numbers is
@@ -12,7 +12,13 @@ class KModes(ConstrainedClusterer):
     Parameters
     ----------
     n_clusters : int
-    {shared}
+    init, n_init, max_iter, tol, random_state, verbose, schema
+        As in `KMeans`.
+
+    Attributes
+    ----------
+    labels_, cluster_centers_, level_frequencies_, inertia_, n_clusters_, n_iter_, schema_
+        As in `KMeans`.
 
     Examples
     --------
@@ -26,3 +32,5 @@ class KModes(ConstrainedClusterer):
     _kind = "modes"
     _reading = "categories"
     _numbers = "none"
+
+    fit = fit_with_links

@@ -3,13 +3,13 @@
 from typing import Any, Literal
 
 from catclust._checks import check_real
-from catclust._fit.constraints import ConstrainedClusterer
+from catclust._cluster.lloyd import LloydClusterer, fit_with_links
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._typing import Seed
 
 
-class KPrototypes(ConstrainedClusterer):
+class KPrototypes(LloydClusterer):
     """Cluster mixed rows around modes and means (Huang, 1997).
 
     A row's cost is its squared distance from the centre over standardised numbers and ordinal
@@ -21,7 +21,13 @@ class KPrototypes(ConstrainedClusterer):
     gamma : float
         The cost of one mismatch, in variances of a number. The default is what the kmodes package
         takes on standardised numbers; about 2 makes a category count as much as a number.
-    {shared}
+    init, n_init, max_iter, tol, random_state, verbose, schema
+        As in `KMeans`.
+
+    Attributes
+    ----------
+    labels_, cluster_centers_, level_frequencies_, inertia_, n_clusters_, n_iter_, schema_
+        As in `KMeans`.
 
     Examples
     --------
@@ -36,6 +42,8 @@ class KPrototypes(ConstrainedClusterer):
 
     _kind = "modes"
     _numbers = "standard"
+
+    fit = fit_with_links
 
     def __init__(
         self,

@@ -10,22 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catclust._checks import check_real
-from catclust._cluster.soft_base import SOFT_EFFORT, SoftClusterer
 from catclust._fit.base import (
-    PartitionedClusterer,
     Training,
     check_n_clusters,
     warn_of_few_clusters,
 )
-from catclust._fit.iteration import settle
-from catclust._fit.restarts import NO_LABELS, Run
+from catclust._fit.centres import CentreClusterer
+from catclust._fit.iteration import NO_LABELS, Run, iterate, run_lloyd
+from catclust._fit.restarts import SOFT_EFFORT, Restarts
 from catclust._fit.rows import Partition, Rows
 from catclust._model.centres import Centres
-from catclust._model.mixture import Classes, Prior, measured_positions, tally_ties
+from catclust._model.mixture import Mixture, Prior, measured_positions, tally_ties
 from catclust._model.summaries import Summaries
-from catclust._native.mixture import EStep
-from catclust._report import substeps
 from catclust._table.schema import Schema
+from catclust._table.space import Space
 from catclust._table.ties import Ties
 from catclust._typing import Array, Floats, Labels, Seed, TableLike
 
@@ -37,12 +35,12 @@ _LLOYD_PASSES = 5  # they cost far less than the iterations of EM that they save
 
 @dataclass(frozen=True)
 class _Run(Run):
-    classes: Classes
+    mixture: Mixture
     converged: bool
     uses_every_class: bool
 
 
-class LatentClass(SoftClusterer, PartitionedClusterer):
+class LatentClass(CentreClusterer):
     """Fit a mixture in which the columns are independent within each class, by EM.
 
     Categories have a probability per level, and numbers and ordinal positions are Gaussian. A
@@ -59,7 +57,7 @@ class LatentClass(SoftClusterer, PartitionedClusterer):
         How many average rows each class is given besides its own, so that no level is impossible
         in it. 0 gives the maximum of the likelihood, as in R's poLCA.
     init : str, table or fitted estimator
-        As in `KMeans`. A start is settled by a few passes of k-means, and given centres are not;
+        As in `KMeans`. A start gets a few passes of k-means, and given centres do not;
         EM then begins from the clusters around them. A fitted `LatentClass` is resumed as it is.
     n_init : int or "auto"
         The number of runs, of which the likeliest is kept. ``"auto"`` is 4 to 15: the smaller the
@@ -108,9 +106,10 @@ class LatentClass(SoftClusterer, PartitionedClusterer):
     (3, 1.0, (300, 3))
     """
 
-    _kind = "means"
-    _numbers = "standard"
-    _classes_: Classes
+    _model_: Mixture
+    log_likelihood_: float
+    n_iter_: int
+    converged_: bool
 
     def __init__(
         self,
@@ -125,136 +124,120 @@ class LatentClass(SoftClusterer, PartitionedClusterer):
         verbose: int = 0,
         schema: Schema | None = None,
     ) -> None:
-        super().__init__(
-            n_clusters,
-            init=init,
-            n_init=n_init,
-            max_iter=max_iter,
-            tol=tol,
-            random_state=random_state,
-            verbose=verbose,
-            schema=schema,
-        )
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.verbose = verbose
+        self.schema = schema
         self.smoothing = smoothing
 
-    def _check_settings(self) -> None:
-        super()._check_settings()
+    def _check_settings(self) -> Restarts:
         check_real("smoothing", self.smoothing, 0, 1e100)
+        return Restarts.of(self, "means")
 
     def _fit(self, training: Training) -> Labels:
-        self._check_settings()
-        k = training.check_n_clusters(self.n_clusters)
-        rows = Partition.of(self._space(training.table.schema), training.table)
-        self._learn(rows, tally_ties(training.table), k)
-        return self._e_step.assign(rows.tiles)[0]
+        restarts, k = self._check_settings(), training.check_n_clusters(self.n_clusters)
+        rows = Partition.of(Space(training.table.schema, "standard"), training.table)
+        self._learn(restarts, rows, tally_ties(training.table), k)
+        return self._model_.e_step.assign(rows.tiles)[0]
 
     def _fit_partitions(self, partitions: "Partitions") -> None:
-        self._check_settings()
+        restarts = self._check_settings()
         ties = partitions.reduce(tally_ties) if measured_positions(partitions.schema) else ()
-        rows = partitions.pack(self._space(partitions.schema))
-        self._learn(rows, ties, check_n_clusters(self.n_clusters, len(rows)))
+        rows = partitions.pack(Space(partitions.schema, "standard"))
+        self._learn(restarts, rows, ties, check_n_clusters(self.n_clusters, len(rows)))
 
-    def _learn(self, rows: Rows, ties: tuple[Ties, ...], k: int) -> None:
-        prior = Prior.of(rows, ties, float(self.smoothing))
+    def _learn(self, restarts: Restarts, rows: Rows, ties: tuple[Ties, ...], k: int) -> None:
+        prior = Prior.of(rows.space, rows.weight, len(rows), ties, float(self.smoothing))
 
         def resume(run: _Run) -> _Run:
-            if len(run.values) < k:  # the sample had too few distinct rows
-                return self._refine(prior, rows, run.values[np.arange(k) % len(run.values)], None)
-            return self._climb_with_every_class(rows, run.classes, lambda: run.classes)
+            if (n_found := len(run.centres)) < k:  # the sample had too few distinct rows
+                return self._refine(prior, rows, run.centres.take(np.arange(k) % n_found), None)
+            return self._run_em_with_every_class(rows, run.mixture, lambda: run.mixture)
 
-        best = self._search_rows(rows, k, partial(self._refine, prior), resume, SOFT_EFFORT)
-        warn_of_few_clusters(len(best.values), k)
-        self._classes_, self._centres_ = best.classes, Centres(rows.space, self._kind, best.values)
-        self.log_likelihood_ = -best.cost
+        best = restarts.search_rows(rows, k, partial(self._refine, prior), resume, SOFT_EFFORT)
+        warn_of_few_clusters(len(best.centres), k)
+        self._model_, self.log_likelihood_ = best.mixture, -best.cost
         self.n_iter_, self.converged_ = best.n_iter, best.converged
 
-    def _refine(self, prior: Prior, rows: Rows, values: Floats, start: str | None) -> _Run:
+    def _refine(self, prior: Prior, rows: Rows, start: Centres, method: str | None) -> _Run:
+        def after_lloyd(centres: Centres, n_passes: int) -> Centres:
+            return run_lloyd(rows, centres, n_passes).without_empty_clusters().centres
+
         if isinstance(self.init, LatentClass):
-            classes = self.init._classes_.moved_to(prior)
+            mixture = self.init._model_.moved_to(prior)
         else:
-            n_passes = 0 if start in {None, "swap"} else _LLOYD_PASSES
-            centres = settle(rows, Centres(rows.space, self._kind, values), n_passes).centres
-            classes = prior.start_from(rows.reduce(_summarise_nearest, centres))
-        modes = Centres(rows.space, "modes", values)
-        return self._climb_with_every_class(
-            rows, classes, lambda: prior.start_nearest_to(settle(rows, modes, 0).centres)
+            centres = after_lloyd(start, 0 if method in {None, "swap"} else _LLOYD_PASSES)
+            mixture = prior.start_from(rows.reduce(_summarise_nearest, centres))
+        modes = Centres(rows.space, "modes", start.values)
+        return self._run_em_with_every_class(
+            rows, mixture, lambda: prior.start_nearest_to(after_lloyd(modes, 0))
         )
 
-    def _climb_with_every_class(
-        self, rows: Rows, classes: Classes, safe_start: Callable[[], Classes]
+    def _run_em_with_every_class(
+        self, rows: Rows, start: Mixture, safe_start: Callable[[], Mixture]
     ) -> _Run:
         """EM can leave a class that is the likeliest of no row.
 
         If it does, begin again where there is none, and stop before there would be.
         """
-        run = self._climb(rows, classes)
-        if run.uses_every_class:
-            return run
-        return self._climb(rows, safe_start(), lambda found: rows.reduce(_assign, found)[0].all())
+        run = self._run_em(rows, start)
+        return run if run.uses_every_class else self._run_em(rows, safe_start(), keeps_all=True)
 
-    def _climb(
-        self, rows: Rows, classes: Classes, allows: Callable[[Classes], Any] = lambda _: True
-    ) -> _Run:
-        n_iter, converged, last = 0, False, -math.inf
-        with substeps(self.max_iter) as advance:
-            while n_iter < self.max_iter and not converged:
-                summaries, log_likelihood = rows.reduce(_expect, classes)
-                estimate = classes.prior.estimate(summaries)
-                if not allows(estimate):
-                    break
-                converged = abs(log_likelihood - last) < self.tol * float(summaries.weights.sum())
-                classes, last, n_iter = estimate, log_likelihood, n_iter + 1
-                advance()
-        sizes, cost = rows.reduce(_assign, classes)
-        return _Run(classes.values, NO_LABELS, cost, n_iter, classes, converged, bool(sizes.all()))
+    def _run_em(self, rows: Rows, start: Mixture, *, keeps_all: bool = False) -> _Run:
+        def update(state: tuple[Mixture, float]) -> tuple[tuple[Mixture, float], bool] | None:
+            summaries, log_likelihood = rows.reduce(_e_step, state[0])
+            estimate = start.prior.estimate(summaries)
+            if keeps_all and not rows.reduce(_assign, estimate)[0].all():
+                return None
+            change = abs(log_likelihood - state[1])
+            return (estimate, log_likelihood), change < self.tol * float(summaries.weights.sum())
 
-    @property
-    def _e_step(self) -> EStep:
-        return self._classes_.e_step
+        (mixture, _), n_iter, converged = iterate(update, (start, -math.inf), self.max_iter)
+        sizes, cost = rows.reduce(_assign, mixture)
+        return _Run(mixture.centres, NO_LABELS, cost, n_iter, mixture, converged, bool(sizes.all()))
 
     @property
     def weights_(self) -> Floats:
         """The classes' prior probabilities."""
-        return self._classes_.weights.copy()
+        return self._model_.weights.copy()
 
     @property
     def means_(self) -> dict[Hashable, Floats]:
         """For each numeric or ordinal column, its mean in each class."""
-        space = self._centres_.space
+        space = self._model_.centres.space
         return {
             column.name: means * space.scale(column)[1] + space.scale(column)[0]
-            for column, means in zip(space.numeric, self._centres_.means.T, strict=True)
+            for column, means in zip(space.numeric, self._model_.centres.means.T, strict=True)
         }
 
     @property
     def variances_(self) -> dict[Hashable, Floats]:
         """For each numeric or ordinal column, its variance in each class."""
-        pairs = zip(self._centres_.space.numeric, self._classes_.variances.T, strict=True)
+        pairs = zip(self._model_.centres.space.numeric, self._model_.variances.T, strict=True)
         return {column.name: variances * column.std**2 for column, variances in pairs}
 
     @property
     def n_parameters_(self) -> int:
         """The number of free parameters."""
-        return self._classes_.n_parameters
+        return self._model_.n_parameters
 
-    def predict(self, X: TableLike) -> Labels:
-        """Give each row's likeliest class.
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Give each row's posterior probability of each class.
 
         Parameters
         ----------
         X : data frame, 2-D array, list of rows or Table
-            Columns are matched by name in any order. An unseen level favours no class.
 
         Returns
         -------
-        ndarray of shape (n_rows,)
-            The lowest label on a tie, and -1 for a row with no observed cell.
+        ndarray of shape (n_rows, n_clusters)
+            Each row sums to 1. Missing cells and unseen levels favour no class.
         """
-        return self._e_step.assign(self._pack(X))[0]
-
-    def transform(self, X: TableLike) -> Floats:
-        """Give the posterior probabilities, as `predict_proba` does."""
-        return self.predict_proba(X)
+        return self._model_.predict_proba(X, type(self).__name__)
 
     def score_samples(self, X: TableLike) -> Floats:
         """Give each row's log-likelihood.
@@ -268,7 +251,7 @@ class LatentClass(SoftClusterer, PartitionedClusterer):
         -------
         ndarray of shape (n_rows,)
         """
-        return -self._e_step.row_costs(self._pack(X))
+        return -self._model_.row_costs(X, type(self).__name__)
 
     def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Give the mean log-likelihood of the rows.
@@ -309,11 +292,11 @@ def _summarise_nearest(part: Partition, centres: Centres) -> Summaries:
     return Summaries.of(part.space, part.tiles, centres.assigner.assign(part.tiles), len(centres))
 
 
-def _expect(part: Partition, classes: Classes) -> tuple[Summaries, float]:
-    return classes.step(part.tiles)
+def _e_step(part: Partition, mixture: Mixture) -> tuple[Summaries, float]:
+    return mixture.step(part.tiles)
 
 
-def _assign(part: Partition, classes: Classes) -> tuple[Array, float]:
+def _assign(part: Partition, mixture: Mixture) -> tuple[Array, float]:
     """Count the rows of which each class is the likeliest, and give minus the log-likelihood."""
-    labels, cost = classes.e_step.assign(part.tiles)
-    return np.bincount(labels, minlength=len(classes.weights)), cost
+    labels, cost = mixture.e_step.assign(part.tiles)
+    return np.bincount(labels, minlength=mixture.n_clusters), cost

@@ -9,15 +9,15 @@ from scipy.ndimage import minimum_filter1d
 
 from catclust._checks import check_real, is_auto
 from catclust._cluster.maps.grouping import tightening
-from catclust._cluster.maps.online import rows_at
+from catclust._fit import streams
 from catclust._fit.base import Training
-from catclust._fit.centres import CentreClusterer, renumber
-from catclust._fit.streams import StreamingClusterer
+from catclust._fit.centres import CentreClusterer
 from catclust._model.centres import Centres, global_centroid, require_memory_for_centres
 from catclust._native import maps as native
 from catclust._native.table import Tiles
 from catclust._numeric import total_cost
 from catclust._report import progress
+from catclust._sampling import rows_at
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.table import Table
@@ -28,7 +28,7 @@ _HEAD, _SAMPLE = 512, 2048  # rows
 _LADDER = np.geomspace(2, 0.05, 64)  # in root mean square distances from the overall mean
 
 
-class LeaderFollower(CentreClusterer, StreamingClusterer):
+class LeaderFollower(CentreClusterer):
     """Cluster in one pass: a row joins the nearest centre if that is close, or else starts one.
 
     Distances are those of `KMeans` on standardised numbers, so rows that differ in one category
@@ -72,6 +72,7 @@ class LeaderFollower(CentreClusterer, StreamingClusterer):
     [2, 0]
     """
 
+    _model_: Centres
     _weights_: Floats  # of the rows that each centre has taken
 
     def __init__(
@@ -87,18 +88,20 @@ class LeaderFollower(CentreClusterer, StreamingClusterer):
         self.verbose = verbose
         self.schema = schema
 
+    partial_fit = streams.partial_fit
+
     def _fit(self, training: Training) -> Labels:
         space = Space(training.table.schema, "standard")
         self._weights_, self.threshold_ = np.zeros(0), 0.0
-        labels = self._learn(space, training.table, np.zeros((0, len(global_centroid(space)))))
-        used = np.bincount(labels, minlength=len(self._centres_)) > 0
-        self._centres_ = self._centres_.take(used)
+        labels = self._learn(space, training.table, np.zeros((0, space.slots.centre_width)))
+        used = np.bincount(labels, minlength=len(self._model_)) > 0
+        self._model_ = self._model_.take(used)
         self._weights_ = self._weights_[used]
-        return renumber(labels, used)
+        return (np.cumsum(used, dtype=np.int32) - 1)[labels]
 
     def _absorb(self, training: Training) -> Labels:
         space = Space(training.table.schema, "standard")
-        return self._learn(space, training.table, self._centres_.moved_to(space, "means").values)
+        return self._learn(space, training.table, self._model_.moved_to(space, "means").values)
 
     def _learn(self, space: Space, table: Table, values: Floats) -> Labels:
         if self.learning_rate is not None:
@@ -106,8 +109,8 @@ class LeaderFollower(CentreClusterer, StreamingClusterer):
         tiles = space.pack(table)
         self.threshold_ = self._choose_threshold(space, table)
         with progress(self.verbose, type(self).__name__):
-            self._centres_, self._weights_ = self._follow(space, tiles, values)
-        labels, costs = self._centres_.nearest(tiles)
+            self._model_, self._weights_ = self._follow(space, tiles, values)
+        labels, costs = self._model_.nearest(tiles)
         self.inertia_ = total_cost(costs, table.weights)
         return labels
 
@@ -123,14 +126,14 @@ class LeaderFollower(CentreClusterer, StreamingClusterer):
 
     def _follow(self, space: Space, tiles: Tiles, values: Floats) -> tuple[Centres, Floats]:
         """Make the pass, doubling the room for centres whenever it runs out."""
-        weights, background = self._weights_, global_centroid(space)
+        weights, centroid = self._weights_, global_centroid(space)
         row, count = 0, len(values)
         while row < len(tiles):
             room = min(max(count, _CAPACITY), len(tiles) - row)
             require_memory_for_centres(space, count + room, "Raise the threshold.")
             values, weights = np.pad(values, [(0, room), (0, 0)]), np.pad(weights, (0, room))
             row, count = native.follow_leaders(
-                tiles, row, self.threshold_, self.learning_rate, values, weights, count, background
+                tiles, row, self.threshold_, self.learning_rate, values, weights, count, centroid
             )
         return Centres(space, "means", values[:count]), weights[:count]
 
@@ -139,16 +142,16 @@ def _default_threshold(space: Space, table: Table, rate: float | None) -> float:
     """Try a ladder of thresholds on a sample, down to one that gives too many clusters."""
     n_rows = max(len(table), round(min(table.total_weight, 2**40)))
     sample = space.pack(_sample(table, n_rows))
-    background, most = global_centroid(space), min(_CAPACITY, math.isqrt(2 * n_rows))
+    centroid, most = global_centroid(space), min(_CAPACITY, math.isqrt(2 * n_rows))
 
     def mean_cost(values: Floats) -> float:
         return float(Centres(space, "means", values).nearest(sample)[1].mean())
 
-    total, scores = mean_cost(background[None]), []
-    values, weights = np.empty((most, len(background))), np.empty(most)
+    total, scores = mean_cost(centroid[None]), []
+    values, weights = np.empty((most, len(centroid))), np.empty(most)
     thresholds = math.sqrt(total) * _LADDER
     for threshold in thresholds:
-        row, k = native.follow_leaders(sample, 0, threshold, rate, values, weights, 0, background)
+        row, k = native.follow_leaders(sample, 0, threshold, rate, values, weights, 0, centroid)
         if row < len(sample):
             break
         scores.append(tightening(total, mean_cost(values[:k]), k))
@@ -164,4 +167,4 @@ def _sample(table: Table, n_rows: int) -> Table:
     """Take the first rows, since they become the leaders, and others spread over the rest."""
     places = np.arange(0.5, min(n_rows, _SAMPLE))
     places[_HEAD:] = np.linspace(_HEAD + 0.5, n_rows - 0.5, len(places[_HEAD:]))
-    return replace(table.take(rows_at(table, places / n_rows)), weights=None)
+    return replace(table.take(rows_at(len(table), table.weights, places / n_rows)), weights=None)

@@ -1,118 +1,152 @@
 """What the estimators that run Lloyd's iteration share."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from catclust._fit.base import (
-    PartitionedClusterer,
-    Training,
-    check_n_clusters,
-    warn_of_few_clusters,
-)
-from catclust._fit.centres import renumber
-from catclust._fit.iteration import run_lloyd
-from catclust._fit.restarts import LloydRun, RestartingClusterer
-from catclust._fit.rows import Rows
-from catclust._fit.streams import StreamingClusterer
-from catclust._model.centres import Centres
+from catclust._fit import streams
+from catclust._fit.base import Clusterer, Training, check_n_clusters, warn_of_few_clusters
+from catclust._fit.centres import CentreClusterer
+from catclust._fit.constraints import search_with_links
+from catclust._fit.iteration import Assignment, LloydRun, nearest_centre_step, step_and_refill
+from catclust._fit.links import Links, check_pairs
+from catclust._fit.restarts import Restarts
+from catclust._fit.rows import Partition
+from catclust._model.centres import CentreKind, Centres
 from catclust._model.summaries import Summaries
 from catclust._numeric import total_cost
-from catclust._table.space import Space
-from catclust._typing import Floats, Labels, Mask
+from catclust._table.read.containers import is_dask
+from catclust._table.schema import Schema
+from catclust._table.space import Scaling, Space
+from catclust._typing import Labels, Seed, TableLike
 
 if TYPE_CHECKING:
     from catclust._fit.dask_frames import Partitions
 
-_SHARED_DOC = """init : str, table or fitted estimator
-        ``"k-means++"``, ``"cao"`` (dense rows far apart, with no randomness), ``"huang"``,
-        ``"random"`` rows, a random ``"partition"``, or the centres to start from. ``"auto"``
-        begins with fresh starts, then spends two thirds of its runs on moving one centre of the
-        best result so far.
-    n_init : int or "auto"
-        The number of runs, of which the cheapest is kept. ``"auto"`` is 4 to 60: the smaller the
-        job, the more. A start without randomness runs once.
-    max_iter : int
-        The most iterations of one run.
-    tol : float
-        A run also ends once its centres' summed squared movement is at most `tol` times the mean
-        variance of the numbers and level indicators.
-    random_state : int, NumPy generator or None
-        A seed gives the same bits at any thread count.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
-
-    Attributes
-    ----------
-    labels_ : ndarray of shape (n_rows,)
-    cluster_centers_ : table
-        Modes and means, in the input's columns, values and kind of container.
-    level_frequencies_ : dict
-        ``[column][level]`` is that level's share in each cluster.
-    inertia_ : float
-        The weighted sum of the rows' costs to their centres.
-    n_clusters_ : int
-        Below `n_clusters` only if the table has too few distinct rows.
-    n_iter_ : int
-        The iterations of the run that was kept.
-    schema_ : Schema
-        What was made of each column."""
+_ROUNDING = 1e-20  # the cost of a row to a centre that is on it
 
 
-class LloydClusterer(RestartingClusterer, StreamingClusterer, PartitionedClusterer):
+class LloydClusterer(CentreClusterer):
     """Alternates between giving each row to its nearest centre and taking the centres afresh."""
 
-    _shared_doc = _SHARED_DOC
+    _kind: ClassVar[CentreKind]
+    _numbers: ClassVar[Scaling]
+    _model_: Centres
+    _summaries_: Summaries
+    inertia_: float
+    n_iter_: int
 
-    def _fit(self, training: Training) -> Labels:
-        k = training.check_n_clusters(self.n_clusters)
-        space = self._space(training.table.schema)
-        tiles = space.pack(training.table)
-        return self._keep_and_label(space, self._search_by_lloyd(space, tiles, k))
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "auto",
+        n_init: int | Literal["auto"] = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Seed = None,
+        verbose: int = 0,
+        schema: Schema | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.verbose = verbose
+        self.schema = schema
 
-    def _keep_and_label(self, space: Space, best: LloydRun) -> Labels:
-        return renumber(best.labels, self._keep(space, best))
+    partial_fit = streams.partial_fit
+
+    def _space(self, schema: Schema) -> Space:
+        return Space(schema, self._numbers)
+
+    def _fit(self, training: Training, links: Links | None = None) -> Labels:
+        restarts, k = Restarts.of(self, self._kind), training.check_n_clusters(self.n_clusters)
+        rows = Partition.of(self._space(training.table.schema), training.table)
+        if links is None:
+            return self._keep(restarts.search_by_lloyd(rows, k))
+        return self._keep(search_with_links(restarts, rows, training.table.weights, k, links))
 
     def _fit_partitions(self, partitions: "Partitions") -> None:
-        self._check_settings()
-        space = self._space(partitions.schema)
-        rows = partitions.pack(space)
+        restarts = Restarts.of(self, self._kind)
+        rows = partitions.pack(self._space(partitions.schema))
+        self._keep(restarts.search_by_lloyd(rows, check_n_clusters(self.n_clusters, len(rows))))
 
-        def refine(some: Rows, values: Floats, start: str | None = None) -> LloydRun:
-            return run_lloyd(some, Centres(space, self._kind, values), *self._limits(space))
-
-        k = check_n_clusters(self.n_clusters, len(rows))
-        self._keep(space, self._search_rows(rows, k, refine, lambda run: refine(rows, run.values)))
-
-    def _keep(self, space: Space, run: LloydRun) -> Mask:
-        """Set the fitted attributes from the clusters that have rows, and flag those."""
-        used: Mask = run.summaries[:, 0] > 0
-        warn_of_few_clusters(int(used.sum()), len(used))
-        self._centres_ = Centres(space, self._kind, run.values[used])
-        self._summaries_ = Summaries(space, run.summaries[used])
-        self.inertia_ = run.cost
-        self.n_iter_ = run.n_iter
-        return used
+    def _keep(self, best: LloydRun) -> Labels:
+        run = best.without_empty_clusters()
+        warn_of_few_clusters(len(run.centres), len(best.centres))
+        self._model_, self._summaries_ = run.centres, run.summaries
+        self.inertia_, self.n_iter_ = run.cost, run.n_iter
+        return run.labels
 
     def _absorb(self, training: Training) -> Labels:
         """Add each row to its nearest cluster for good, as in MacQueen's online k-means."""
-        space = self._space(training.table.schema)
-        tiles, costs = space.pack(training.table), np.empty(len(training.table))
-        centres = self._centres_.moved_to(space, self._kind)
-        labels = centres.assigner.assign(tiles, costs)
-        # Earlier batches may have had too few distinct rows.
-        while len(centres) < self.n_clusters and costs.max() > 1e-20:
-            extra = Centres.of_rows(
-                space, self._kind, training.table.take(np.array([costs.argmax()]))
-            )
-            centres = Centres(space, self._kind, np.vstack([centres.values, extra.values]))
-            labels = centres.assigner.assign(tiles, costs)
+        space, k = self._space(training.table.schema), self.n_clusters
+        rows, centres = (
+            Partition.of(space, training.table),
+            self._model_.moved_to(space, self._kind),
+        )
+
+        def find_lacking(found: Centres, result: Assignment) -> int | None:
+            return len(found) if len(found) < k and result.worst_cost > _ROUNDING else None
+
+        if len(centres) < k:  # earlier batches had too few distinct rows
+            centres, _ = step_and_refill(nearest_centre_step(rows), centres, find_lacking, k)
+        batch = Summaries.of(space, rows.tiles, centres.assigner.assign(rows.tiles), len(centres))
         past = self._summaries_.moved_to(space).values
         past = np.pad(past, [(0, len(centres) - len(past)), (0, 0)])
-        self._summaries_ = Summaries(space, past) + Summaries.of(space, tiles, labels, len(centres))
-        self._centres_ = Centres.of_summaries(self._summaries_, self._kind)
-        labels = self._centres_.assigner.assign(tiles, costs)
+        self._summaries_ = Summaries(space, past) + batch
+        self._model_ = Centres.of_summaries(self._summaries_, self._kind)
+        labels, costs = self._model_.nearest(rows.tiles)
         self.inertia_ = total_cost(costs, training.table.weights)
         return labels
+
+
+LloydT = TypeVar("LloydT", bound=LloydClusterer)
+
+
+def fit_with_links(
+    self: LloydT,
+    X: TableLike,
+    y: Any = None,
+    sample_weight: ArrayLike | None = None,
+    *,
+    must_link: ArrayLike | None = None,
+    cannot_link: ArrayLike | None = None,
+) -> LloydT:
+    """Find the clusters. If this fails or is interrupted, the estimator stays as it was.
+
+    Parameters
+    ----------
+    X : data frame, 2-D array, list of rows or Table
+        A row with no observed cell is left out, and labelled -1.
+    y : ignored
+    sample_weight : array-like of shape (n_rows,), optional
+        A row of weight w counts as w copies of it.
+    must_link, cannot_link : array-like of shape (n_pairs, 2), optional
+        Positions in `X`, from 0, of rows that must or cannot share a cluster. ``labels_`` meets
+        every pair. `predict` knows nothing of them, so it may differ on those rows.
+
+    Returns
+    -------
+    self
+
+    Raises
+    ------
+    ValueError
+        If the pairs cannot all be met. The message names the rows.
+    """
+    if must_link is None and cannot_link is None:
+        return Clusterer.fit(self, X, y, sample_weight)
+    if is_dask(X):
+        raise TypeError("must_link and cannot_link need a table in memory, not a Dask frame.")
+    with self._transaction() as draft:
+        training = draft._encode(X, sample_weight)
+        together = check_pairs("must_link", must_link, training.n_given)
+        apart = check_pairs("cannot_link", cannot_link, training.n_given)
+        links = Links.of(together, apart, training) if len(together) or len(apart) else None
+        draft.labels_ = draft._label_all(X, training, draft._fit(training, links))
+    return self

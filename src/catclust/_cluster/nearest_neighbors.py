@@ -1,16 +1,18 @@
 """Exact nearest neighbours."""
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, overload
 
 import numpy as np
 from scipy import sparse
 
 from catclust._checks import check_choice, check_count, check_real
-from catclust._distance.metric import warn_of_unrelated
+from catclust._distance.metric import check_metric, warn_of_unrelated
 from catclust._distance.precomputed import open_distances
-from catclust._fit.distances import DistanceEstimator
+from catclust._fit.base import Estimator
+from catclust._fit.distances import measure
 from catclust._machine import require_memory
+from catclust._model.exemplars import Exemplars
 from catclust._native.distance import pairwise
 from catclust._native.neighbours import Search
 from catclust._report import progress
@@ -29,7 +31,7 @@ class _Found(NamedTuple):
     counts: Array
 
 
-class NearestNeighbors(DistanceEstimator):
+class NearestNeighbors(Estimator):
     """Find the fitted rows that are nearest to each query, exactly and with no matrix.
 
     Neighbours come nearest first, and in row order on a tie. Ranges and frequencies are those of
@@ -60,6 +62,10 @@ class NearestNeighbors(DistanceEstimator):
     >>> model.kneighbors([[20, "b"]])
     (array([[0.375, 0.5  ]]), array([[2, 1]]))
     """
+
+    _model_: Exemplars
+    _condensed_: Floats  # only of precomputed distances
+    n_samples_fit_: int
 
     def __init__(
         self,
@@ -92,16 +98,34 @@ class NearestNeighbors(DistanceEstimator):
         if self.radius is not None:
             check_real("radius", self.radius)
         with self._transaction() as draft:
-            distances = draft._measure(X, None, self.metric)
+            distances = measure(draft, X, None, check_metric(self.metric))
             n = distances.source.n_rows
             draft.n_samples_fit_ = distances.n_given
-            draft._reference_ = distances.keep(np.arange(n))
+            draft._model_ = distances.keep(np.arange(n))
             if distances.metric is None:
                 require_memory(4 * n * n, "A copy of the distances", "A table needs no matrix.")
                 draft._condensed_ = np.empty(n * (n - 1) // 2)
                 pairwise(distances.source, draft._condensed_)
         return self
 
+    @overload
+    def kneighbors(
+        self,
+        X: TableLike = ...,
+        n_neighbors: int | None = ...,
+        return_distance: Literal[True] = ...,
+    ) -> tuple[Floats, Array]: ...
+    @overload
+    def kneighbors(
+        self,
+        X: TableLike = ...,
+        n_neighbors: int | None = ...,
+        return_distance: Literal[False] = ...,
+    ) -> Array: ...
+    @overload
+    def kneighbors(
+        self, X: TableLike = ..., n_neighbors: int | None = ..., return_distance: bool = ...
+    ) -> tuple[Floats, Array] | Array: ...
     def kneighbors(
         self,
         X: TableLike | None = None,
@@ -132,6 +156,30 @@ class NearestNeighbors(DistanceEstimator):
         rows[answered] = found.rows.reshape(-1, k)
         return (distances, rows) if return_distance else rows
 
+    @overload
+    def radius_neighbors(
+        self,
+        X: TableLike = ...,
+        radius: float | None = ...,
+        return_distance: Literal[True] = ...,
+        sort_results: bool = ...,
+    ) -> tuple[Array, Array]: ...
+    @overload
+    def radius_neighbors(
+        self,
+        X: TableLike = ...,
+        radius: float | None = ...,
+        return_distance: Literal[False] = ...,
+        sort_results: bool = ...,
+    ) -> Array: ...
+    @overload
+    def radius_neighbors(
+        self,
+        X: TableLike = ...,
+        radius: float | None = ...,
+        return_distance: bool = ...,
+        sort_results: bool = ...,
+    ) -> tuple[Array, Array] | Array: ...
     def radius_neighbors(
         self,
         X: TableLike | None = None,
@@ -217,7 +265,7 @@ class NearestNeighbors(DistanceEstimator):
 
     def _check_k(self, X: TableLike | None, n_neighbors: int | None) -> int:
         k = check_count("n_neighbors", self.n_neighbors if n_neighbors is None else n_neighbors)
-        if k > (most := len(self._reference_) - (X is None)):
+        if k > (most := len(self._model_) - (X is None)):
             raise ValueError(f"n_neighbors={k}, but a query has only {most} rows to choose from.")
         return k
 
@@ -228,7 +276,7 @@ class NearestNeighbors(DistanceEstimator):
 
     def _search(self, X: TableLike | None, *, k: int = 0, radius: float = math.inf) -> _Found:
         """Find the `k` nearest rows, or else all within the radius."""
-        kept = self._reference_
+        kept = self._model_
         if X is None:
             source = open_distances(self._condensed_) if kept.metric is None else kept.source()
             search = Search(source, radius=radius, skip_self=True)

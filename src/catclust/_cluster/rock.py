@@ -9,15 +9,14 @@ from sklearn.exceptions import ConvergenceWarning
 from catclust._checks import check_count, check_real, check_seed, is_auto
 from catclust._distance.k_distance import sample_k_distances
 from catclust._distance.metric import warn_of_unrelated
-from catclust._fit.distances import DistanceClusterer
+from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._machine import require_memory
-from catclust._model.exemplars import Distances
 from catclust._native import density as native
 from catclust._native.distance import Source
-from catclust._native.neighbours import Search
 from catclust._report import progress, warn
+from catclust._sampling import systematic_sample
 from catclust._table.schema import Schema
-from catclust._typing import Array, Labels, Seed, TableLike
+from catclust._typing import Array, Labels, Seed
 
 _TOLERANCE = 1e-12  # similarities land exactly on theta, and must not round to below it
 _BYTES_PER_SQUARED_ROW = 4.2
@@ -31,6 +30,9 @@ class ROCK(DistanceClusterer):
     Two rows are neighbours if their similarity is at least `theta`, and have a link for each
     neighbour that they share. The two clusters with the most links between them, for their sizes,
     merge next. Clusters with no link never merge, so more than `n_clusters` may come back.
+
+    `predict` gives a row the cluster in which it has the most neighbours, for the cluster's size,
+    or -1. Merging does not use that rule, so a merged row can have another label in `labels_`.
 
     Parameters
     ----------
@@ -99,25 +101,26 @@ class ROCK(DistanceClusterer):
         labels = np.full(distances.source.n_rows, -1, np.int32)
         with progress(self.verbose, type(self).__name__, 4) as advance:
             source = distances.among(sample)
-            self._set_theta(source, k, _is_bounded(distances))
+            self.theta_, radius = self._choose_theta(source, k, _is_bounded(distances))
             advance()
-            parts = native.find_components(source, self._radius_)
+            parts = native.find_components(source, radius)
             warn_of_unrelated(source, distances.rows[sample])
             advance()
             least = self._least_size(np.bincount(parts), k)
-            leaders = self._merge(distances, sample, parts, k, least)
+            leaders = self._merge(distances, sample, parts, radius, k, least)
             advance()
             # Copies of a row follow the first, and then small clusters are dissolved.
             leaders = leaders[np.searchsorted(sample, sample)]
             is_kept = np.bincount(leaders)[leaders] >= least
             kept = sample[is_kept]
             labels[kept] = np.unique(leaders[is_kept], return_inverse=True)[1]
-            self.n_clusters_ = int(labels.max()) + 1
             kept = kept if len(kept) else sample[:1]  # to check the columns of new rows
-            self._members_, self._member_labels_ = distances.keep(kept), labels[kept]
+            self._model_ = distances.keep(
+                kept, labels[kept], radius=radius, vote_exponent=self._neighbour_exponent
+            )
             others = np.flatnonzero(labels == -1)
             if len(others):
-                labels[others] = self._vote(distances.towards(kept), others)[others]
+                labels[others] = self._model_.label(distances.towards(kept), others)
         if self.n_clusters_ < k:
             warn(
                 f"ROCK found {self.n_clusters_} clusters of {least} rows or more at theta="
@@ -131,9 +134,10 @@ class ROCK(DistanceClusterer):
         most, rng = self._most_sampled(k), check_seed(self.random_state)
         n, weights = distances.source.n_rows, distances.weights
         order = rng.permutation(n)
-        ends = np.arange(1, n + 1) if weights is None else np.cumsum(weights[order])
-        size = min(most, max(n, round(ends[-1])))
-        return np.sort(order[np.searchsorted(ends, (np.arange(size) + 0.5) * (ends[-1] / size))])
+        size = min(most, n if weights is None else max(n, round(weights.sum())))
+        return np.sort(
+            order[systematic_sample(n, None if weights is None else weights[order], size)]
+        )
 
     def _most_sampled(self, k: int) -> int:
         """Take fewer under an automatic theta, whose dense graph is slow but samples well."""
@@ -152,28 +156,28 @@ class ROCK(DistanceClusterer):
             return least
         return max(least, int(average / 10))
 
-    def _set_theta(self, source: Source, k: int, is_bounded: bool) -> None:
+    def _choose_theta(self, source: Source, k: int, is_bounded: bool) -> tuple[float, float]:
         if is_auto("theta", self.theta):
             n_neighbours = max(3, source.n_rows / k / 2)
-            reaches, _ = sample_k_distances(source, None, n_neighbours, _THETA_ROWS)
-            reach = float(np.quantile(reaches, 0.5, method="higher"))
-            if is_bounded and reach > 1 + _TOLERANCE:
+            k_distances, _ = sample_k_distances(source, None, n_neighbours, _THETA_ROWS)
+            typical = float(np.quantile(k_distances, 0.5, method="higher"))
+            if is_bounded and typical > 1 + _TOLERANCE:
                 raise ValueError("ROCK takes precomputed distances from 0 to 1; scale them down.")
             # Rows with nothing in common are never neighbours, and equal rows always are.
-            theta = max(1 - reach, 0.01) if is_bounded else 1 / (1 + reach)
-            theta = theta if reach > _TOLERANCE else 0.99
+            theta = max(1 - typical, 0.01) if is_bounded else 1 / (1 + typical)
+            theta = theta if typical > _TOLERANCE else 0.99
         elif (theta := check_real("theta", self.theta, 0, 1)) > 1 - _TOLERANCE:
             raise ValueError("theta must be under 1; a value near it joins only equal rows.")
         radius = 1 - theta if is_bounded else 1 / theta - 1 if theta else math.inf
-        self.theta_, self._radius_ = theta, radius + _TOLERANCE * (1 + radius)
+        return theta, radius + _TOLERANCE * (1 + radius)
 
     @property
-    def _f(self) -> float:
-        """A row is expected to have n^f neighbours in a cluster of n."""
+    def _neighbour_exponent(self) -> float:
+        """The paper's f: a row is expected to have n^f neighbours in a cluster of n."""
         return (1 - self.theta_) / (1 + self.theta_)
 
     def _merge(
-        self, distances: Distances, sample: Array, parts: Labels, k: int, least: int
+        self, distances: Distances, sample: Array, parts: Labels, radius: float, k: int, least: int
     ) -> Array:
         """Give the first sampled row of each one's cluster. No link joins two of the parts."""
         order, sizes = np.argsort(parts, kind="stable"), np.bincount(parts)
@@ -187,39 +191,13 @@ class ROCK(DistanceClusterer):
             native.rock(
                 distances.among(sample[order]),
                 np.append(0, np.cumsum(sizes)),
-                radius=self._radius_,
-                exponent=1 + 2 * self._f,
+                radius=radius,
+                exponent=1 + 2 * self._neighbour_exponent,
                 n_clusters=k,
                 large=least,
             )
         ]
         return leaders
-
-    def _vote(self, source: Source, queries: Array) -> Labels:
-        labels = np.full(source.n_queries, -1, np.int32)
-        if self.n_clusters_:
-            votes = (np.bincount(self._member_labels_) + 1.0) ** -self._f
-            search = Search(source, radius=self._radius_, queries=queries)
-            labels[queries] = search.vote(self._member_labels_, votes)
-        return labels
-
-    def predict(self, X: TableLike) -> Labels:
-        """Give each row the cluster in which it has the most neighbours, for the cluster's size.
-
-        A row with no neighbour in any cluster gets -1. Merging does not use this rule, so a merged
-        row can have another label here than in `labels_`.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            With ``metric="precomputed"``, the distances to all the fitted rows.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-        """
-        source, observed = self._members_.measure(X, type(self).__name__)
-        return self._vote(source, np.flatnonzero(observed))
 
 
 def _is_bounded(distances: Distances) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 from catclust._checks import check_choice, check_count, check_seed, draw_seed
 from catclust._cluster.leader_follower import LeaderFollower
 from catclust._cluster.maps.som import SOM
-from catclust._fit.base import Training
+from catclust._fit.base import Clusterer, Training
 from catclust._fit.centres import CentreClusterer
-from catclust._fit.iteration import settle
+from catclust._fit.iteration import run_lloyd
 from catclust._fit.members import copy_member, fit_member
 from catclust._fit.rows import Partition
 from catclust._model.centres import Centres, require_memory_for_centres
@@ -95,12 +95,12 @@ class SeededKMeans(CentreClusterer):
             sizes = seeds.weights
             seeds = seeds.take(sizes >= _STRAY * np.average(sizes, weights=sizes))
         with progress(self.verbose, type(self).__name__):
-            self._centres_, labels, self.inertia_, self.n_iter_ = settle(
-                rows, Centres.of_summaries(seeds, "means"), max_iter
-            )
-        return labels
+            run = run_lloyd(rows, Centres.of_summaries(seeds, "means"), max_iter)
+        run = run.without_empty_clusters()
+        self._model_, self.inertia_, self.n_iter_ = run.centres, run.cost, run.n_iter
+        return run.labels
 
-    def _fit_seeder(self, table: Table) -> Any:
+    def _fit_seeder(self, table: Table) -> Clusterer:
         seeder = self.seeder
         if isinstance(seeder, str):
             is_som = check_choice("seeder", seeder, ["som", "leader"]) == "som"

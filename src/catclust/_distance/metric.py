@@ -90,10 +90,11 @@ class Metric(State):
         definition, space = self.definition, self.space
         scores = ranges = None
         if definition.score is not None:
-            scores = np.ones(space.layout.n_slots)
-            for column, slots in zip(space.categorical, space.level_slots, strict=True):
+            scores = np.ones(space.slots.count)
+            parts = space.slots.levels(scores, with_unseen=True)
+            for column, part in zip(space.categorical, parts, strict=True):
                 if not column.is_empty:
-                    scores[slots.start : slots.stop + 1] = definition.score(column.counts)
+                    part[:] = definition.score(column.counts)
         if definition.numbers == "raw":
             ranges = np.array([column.high - column.low for column in space.numeric])
         return native.Metric(

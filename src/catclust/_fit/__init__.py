@@ -1,1 +1,1 @@
-"""Fitting on Dask data frames. Dask is imported only once such a frame is passed."""
+"""What fits share: the base estimators, iteration, restarts, constraints, streams and Dask."""

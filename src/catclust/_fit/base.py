@@ -2,20 +2,21 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, wraps
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 
 from catclust._checks import check_count, check_weights, is_estimator
+from catclust._distance.metric import is_precomputed
+from catclust._model.base import Model
 from catclust._report import warn
 from catclust._table.errors import NothingObservedError, rows_numbered
 from catclust._table.growth import grow_table
@@ -52,29 +53,25 @@ class Training(Sample):
     table: Table
 
 
-SampleT = TypeVar("SampleT", bound=Sample)
-
-
 class Estimator(BaseEstimator):
-    """Every fitted attribute, private or not, has a name that ends in an underscore.
+    """Holds settings and runs a fit, whose outcome is `_model_`.
 
-    Each holds a plain value, an array or a `State`, so that one routine can save any estimator.
+    Every fitted attribute, private or not, has a name that ends in an underscore.
     """
 
     _reading: ClassVar[Reading] = "mixed"
+    _model_: Model
     schema: Schema | None
     schema_: Schema
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        if "predict" in vars(cls):
-            cls.predict = _lazy_on_dask(cls.predict)
+    n_features_in_: int
+    feature_names_in_: Array
 
     def __sklearn_tags__(self) -> Tags:
         # `string` stays unset, as scikit-learn's checks take it to mean cells of any type.
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
+        pairwise = is_precomputed(getattr(self, "metric", None))
+        tags.input_tags.pairwise = tags.input_tags.positive_only = pairwise
+        tags.input_tags.allow_nan = tags.input_tags.sparse = not pairwise
         return tags
 
     def __sklearn_clone__(self) -> Self:
@@ -86,6 +83,10 @@ class Estimator(BaseEstimator):
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_") and not name.endswith("__") and "n_features_in_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+        if name in vars(self).get("_omitted_", ()):
+            raise AttributeError(
+                f"{name} was not saved with this model, as with labels=False or a fit on Dask."
+            )
         return object.__getattribute__(self, name)
 
     @contextmanager
@@ -127,6 +128,18 @@ class Estimator(BaseEstimator):
         self._adopt(table.schema)
         return Training(np.flatnonzero(~used), n_given, table)
 
+    def _predict(self, X: TableLike, dtype: DTypeLike = np.int32) -> Array:
+        """Ask the model now, or plan to ask it about each partition of a Dask frame."""
+        model, owner = self._model_, type(self).__name__
+        if type(X) is np.ndarray or not is_dask(X):
+            return model.predict(X, owner)
+        if is_precomputed(getattr(self, "metric", None)):
+            raise TypeError("Precomputed distances must be in memory, not in a Dask frame.")
+        from catclust._fit.dask_frames import predict_lazily  # noqa: PLC0415 - optional
+
+        labels: Array = predict_lazily(model, self.schema_, owner, X, np.dtype(dtype))
+        return labels
+
     def _adopt(self, schema: Schema) -> None:
         self.schema_ = schema
         self.n_features_in_ = len(schema.columns)
@@ -142,20 +155,28 @@ def check_n_clusters(n_clusters: Any, n_rows: int) -> int:
     return k
 
 
-def _lazy_on_dask(predict: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(predict)
-    def dispatch(self: Estimator, X: TableLike) -> Any:
-        if type(X) is not np.ndarray and is_dask(X):
-            return import_module("catclust._fit.dask_frames").predict_lazily(self, X)
-        return predict(self, X)
-
-    return dispatch
+@runtime_checkable
+class _FitsPartitions(Protocol):
+    def _fit_partitions(self, partitions: "Partitions") -> None:
+        """Check the settings, then set the fitted attributes but for the schema and the labels."""
 
 
-class BaseClusterer(ClusterMixin, Estimator, ABC, Generic[SampleT]):
-    """An estimator that labels rows."""
+class Clusterer(ClusterMixin, Estimator, ABC):
+    """The base of every clusterer, for type hints and ``isinstance``.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> isinstance(cc.DBSCAN(), cc.Clusterer)
+    True
+    """
 
     labels_: Labels
+
+    @property
+    def n_clusters_(self) -> int:
+        """The number of clusters found."""
+        return self._model_.n_clusters
 
     def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters. If this fails or is interrupted, the estimator stays as it was.
@@ -173,24 +194,45 @@ class BaseClusterer(ClusterMixin, Estimator, ABC, Generic[SampleT]):
         self
         """
         with self._transaction() as draft:
-            if is_dask(X) and isinstance(draft, PartitionedClusterer):
-                draft._fit_dask(X, sample_weight)
+            if is_dask(X) and isinstance(draft, _FitsPartitions):
+                from catclust._fit.dask_frames import Partitions  # noqa: PLC0415 - optional
+
+                partitions = Partitions(X, sample_weight, schema_of(X, self.schema), self._reading)
+                draft._fit_partitions(partitions)
+                draft._adopt(partitions.schema)
+                draft.labels_ = draft.predict(X)
             else:
                 training = draft._prepare(X, sample_weight)
                 draft.labels_ = draft._label_all(X, training, draft._fit(training))
         return self
 
-    @abstractmethod
-    def _prepare(self, X: TableLike, sample_weight: ArrayLike | None) -> SampleT:
-        """Turn the input into what `_fit` takes."""
+    def fit_predict(self, X: TableLike, y: Any = None, **arguments: Any) -> Labels:
+        """Fit, and give ``labels_``. The arguments are those of `fit`."""
+        return self.fit(X, **arguments).labels_
 
-    @abstractmethod
-    def _fit(self, training: SampleT) -> Labels:
-        """Set the fitted attributes, and give the labels of the training rows."""
-
-    @abstractmethod
     def predict(self, X: TableLike) -> Labels:
-        """Give the cluster of each new row."""
+        """Give the cluster of each new row.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+            Columns are matched by name in any order, and an unseen level favours no cluster. With
+            ``metric="precomputed"``, the distances from the new rows to all the fitted ones.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The lowest label on a tie, and -1 for noise or a row with no observed cell. A Dask
+            frame gives a lazy series.
+        """
+        return self._predict(X)
+
+    def _prepare(self, X: TableLike, sample_weight: ArrayLike | None) -> Sample:
+        return self._encode(X, sample_weight)
+
+    @abstractmethod
+    def _fit(self, training: Any) -> Labels:
+        """Set the fitted attributes from what `_prepare` gave, and label its rows."""
 
     def _label_all(self, X: TableLike, training: Sample, fitted: Labels) -> Labels:
         """Add the labels of the rows that the fit left out."""
@@ -204,29 +246,6 @@ class BaseClusterer(ClusterMixin, Estimator, ABC, Generic[SampleT]):
 
     def _predict_left_out(self, X: TableLike, rows: Array) -> Labels:
         return self.predict(match_table(X, self.schema_).take(rows))
-
-
-class Clusterer(BaseClusterer[Training]):
-    """A clusterer that learns from a table."""
-
-    def _prepare(self, X: TableLike, sample_weight: ArrayLike | None) -> Training:
-        return self._encode(X, sample_weight)
-
-
-class PartitionedClusterer(Clusterer):
-    """A clusterer that can also learn from a Dask data frame. Its labels are then lazy."""
-
-    def _fit_dask(self, frame: Any, sample_weight: Any) -> None:
-        partitions = import_module("catclust._fit.dask_frames").Partitions(
-            frame, sample_weight, schema_of(frame, self.schema), self._reading
-        )
-        self._fit_partitions(partitions)
-        self._adopt(partitions.schema)
-        self.labels_ = self.predict(frame)
-
-    @abstractmethod
-    def _fit_partitions(self, partitions: "Partitions") -> None:
-        """Check the settings, then set the fitted attributes but for the schema and the labels."""
 
 
 def warn_of_few_clusters(n_found: int, n_clusters: int) -> None:

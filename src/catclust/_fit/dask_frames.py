@@ -1,6 +1,5 @@
 """A Dask data frame as packed partitions, over which a step is mapped and reduced."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property
@@ -12,11 +11,12 @@ from dask.base import persist
 from dask.dataframe import DataFrame
 
 from catclust._checks import check_weights
-from catclust._distance.metric import is_precomputed
 from catclust._fit.dask_tasks import Task, add_up
 from catclust._fit.rows import Partition, Result
+from catclust._model.base import Model
 from catclust._model.summaries import Summaries
 from catclust._native.table import Tiles, concatenate
+from catclust._sampling import sample_rows
 from catclust._table.census import Census
 from catclust._table.errors import CellError, NothingObservedError
 from catclust._table.read.source import RawTable
@@ -155,11 +155,7 @@ class Packed:
     def sample(self, n_clusters: int, rng: np.random.Generator) -> Partition:
         """Fetch random rows, in order, whatever the partitioning; all if there are no more."""
         n_rows = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * n_clusters)
-        rows = (
-            np.sort(rng.choice(len(self), n_rows, replace=False))
-            if n_rows < len(self)
-            else np.arange(len(self))
-        )
+        rows = sample_rows(len(self), n_rows, rng)
         pieces = np.split(rows, np.searchsorted(rows, self._ends[:-1]))
         wanted = [
             (part, piece - first)
@@ -172,20 +168,17 @@ class Packed:
         return Partition(self.space, tiles, float(whole.weights[0]))
 
 
-def _predict(model: Any, empty: Any, frame: Any) -> Any:
-    labels = model.predict(frame) if len(frame) else []
+def _predict(model: Model, owner: str, empty: Any, frame: Any) -> Any:
+    labels: Any = model.predict(frame, owner) if len(frame) else []
     return type(empty)(labels, frame.index, empty.dtype, empty.name)
 
 
-def predict_lazily(model: Any, frame: Any) -> Any:
+def predict_lazily(
+    model: Model, schema: Schema, owner: str, frame: Any, dtype: np.dtype[Any]
+) -> Any:
     """Plan a prediction for each partition, as a Dask series with the frame's index."""
-    names = _names(frame)
-    if is_precomputed(getattr(model, "metric", None)):
-        raise TypeError("Precomputed distances must be in memory, not in a Dask frame.")
-    model.schema_.match(RawTable.of_names("pandas", names), type(model).__name__)
-    frozen = copy.copy(model)  # a later fit must not change the plan
-    vars(frozen).pop("labels_", None)
-    dtype = model.classes_.dtype if hasattr(model, "classes_") else np.dtype(np.int32)
+    schema.match(RawTable.of_names("pandas", _names(frame)), owner)
     empty = frame._meta.index.to_series(name="label").iloc[:0]
     empty = type(empty)([], empty.index, dtype if dtype.kind != "U" else object, "label")
-    return frame.map_partitions(Task(_predict, frozen, empty), meta=empty, enforce_metadata=False)
+    task = Task(_predict, model, owner, empty)
+    return frame.map_partitions(task, meta=empty, enforce_metadata=False)

@@ -1,30 +1,102 @@
 """What estimators that need only distances share."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 
 from catclust._checks import check_weights
 from catclust._distance.definitions import METRICS
-from catclust._distance.metric import (
-    PRECOMPUTED,
-    Metric,
-    check_metric,
-    is_precomputed,
-    warn_of_unrelated,
-)
-from catclust._distance.precomputed import open_distances, rows_of
-from catclust._fit.base import BaseClusterer, Estimator
-from catclust._model.exemplars import Distances
-from catclust._typing import Array, Labels, TableLike
+from catclust._distance.metric import PRECOMPUTED, Metric, check_metric, warn_of_unrelated
+from catclust._distance.precomputed import open_distances, open_rectangle, rows_of
+from catclust._fit.base import Clusterer, Estimator, Sample
+from catclust._model.exemplars import Exemplars
+from catclust._native.distance import Source
+from catclust._native.table import Tiles
+from catclust._table.table import Table
+from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
 
-class DistanceEstimator(Estimator):
-    """An estimator with a `metric`, which may be "precomputed"."""
+@dataclass(frozen=True)
+class Distances(Sample):
+    """The distances among the rows that a fit learns from. Precomputed ones have no table."""
 
+    source: Source
+    weights: Floats | None
+    metric: Metric | None = None
+    table: Table | None = None
+    tiles: Tiles | None = None
+
+    @cached_property
+    def n_cells(self) -> Array | None:
+        """Each row's observed cells in the columns that count, or None if there is no gap."""
+        if self.table is None or self.tiles is None or not self.tiles.has_gaps:
+            return None
+        counts = np.zeros(len(self.table), np.int32)
+        for column, cells in zip(self.table.schema.columns, self.table.cells, strict=True):
+            if cells is not None and column.weight > 0:
+                counts += column.missing_is_level or ~cells.missing()
+        return counts
+
+    def thin_rows(self, labels: Array) -> Mask:
+        """Flag the rows that have under half the cells of their cluster's average row.
+
+        Such a row is near to all that agree with its few cells, so it cannot stand for a cluster.
+        """
+        if self.n_cells is None:
+            return np.zeros(len(labels), bool)
+        weights = np.ones(len(labels)) if self.weights is None else self.weights
+        sizes, cells = np.bincount(labels, weights), np.bincount(labels, weights * self.n_cells)
+        thin: Mask = 2 * self.n_cells * sizes[labels] < cells[labels]
+        return thin
+
+    def among(self, rows: Array) -> Source:
+        """Offer the distances among some of the source's rows."""
+        if self.metric is None or self.tiles is None:
+            return open_distances(self.source.matrix, rows)
+        return self.metric.source(self.tiles.take(rows))
+
+    def towards(self, rows: Array) -> Source:
+        """Offer the distances from all the source's rows, as new queries, to some of them."""
+        if self.metric is None or self.tiles is None:
+            return open_rectangle(rows_of(self.source.matrix, rows).T, len(rows))
+        return self.metric.source(self.tiles.take(rows), self.tiles)
+
+    def keep(self, rows: Array, labels: Array | None = None, **rule: float) -> Exemplars:
+        """Copy some of the source's rows for the model to keep, with a label for each."""
+        table = None if self.table is None else self.table.take(rows)
+        labels = None if labels is None else labels.astype(np.int32)
+        return Exemplars(self.metric, table, self.rows[rows], self.n_given, labels, **rule)
+
+
+def measure(
+    estimator: Estimator, X: TableLike, sample_weight: ArrayLike | None, name: str
+) -> Distances:
+    """Have an estimator learn its schema, and fit the metric of that name."""
+    if name != PRECOMPUTED:
+        training = estimator._encode(X, sample_weight, METRICS[name].reading)
+        table, metric = training.table, Metric.fit(name, training.table)
+        tiles = metric.space.pack(table)
+        source = metric.source(tiles)
+        return Distances(
+            training.left_out, training.n_given, source, table.weights, metric, table, tiles
+        )
+    source = open_distances(X)
+    n_given = estimator.n_features_in_ = source.n_rows
+    weights = check_weights(sample_weight, n_given)
+    if weights is None or weights.all():
+        return Distances(np.arange(0), n_given, source, weights)
+    rows = np.flatnonzero(weights)
+    return Distances(np.flatnonzero(weights == 0), n_given, open_distances(X, rows), weights[rows])
+
+
+class DistanceClusterer(Clusterer):
+    """A clusterer that sees its rows only through their distances, which may be precomputed."""
+
+    _model_: Exemplars
     metric: Any
 
     @property
@@ -32,42 +104,8 @@ class DistanceEstimator(Estimator):
         """The name of the metric, for estimators whose default depends on other parameters."""
         return check_metric(self.metric)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        if is_precomputed(self.metric):
-            tags.input_tags.pairwise = tags.input_tags.positive_only = True
-            tags.input_tags.allow_nan = tags.input_tags.sparse = False
-        return tags
-
-    def _measure(self, X: TableLike, sample_weight: ArrayLike | None, metric: Any) -> Distances:
-        name = check_metric(metric)
-        if name == PRECOMPUTED:
-            return self._measure_precomputed(X, sample_weight)
-        training = self._encode(X, sample_weight, METRICS[name].reading)
-        table, fitted = training.table, Metric.fit(name, training.table)
-        tiles = fitted.space.pack(table)
-        source = fitted.source(tiles)
-        return Distances(
-            training.left_out, training.n_given, source, table.weights, fitted, table, tiles
-        )
-
-    def _measure_precomputed(self, X: ArrayLike, sample_weight: ArrayLike | None) -> Distances:
-        source = open_distances(X)
-        n_given = self.n_features_in_ = source.n_rows
-        weights = check_weights(sample_weight, n_given)
-        if weights is None or weights.all():
-            return Distances(np.arange(0), n_given, source, weights)
-        rows = np.flatnonzero(weights)
-        return Distances(
-            np.flatnonzero(weights == 0), n_given, open_distances(X, rows), weights[rows]
-        )
-
-
-class DistanceClusterer(DistanceEstimator, BaseClusterer[Distances]):
-    """A clusterer that sees its rows only through their distances."""
-
     def _prepare(self, X: TableLike, sample_weight: ArrayLike | None) -> Distances:
-        return self._measure(X, sample_weight, self._metric)
+        return measure(self, X, sample_weight, self._metric)
 
     def _fit(self, training: Distances) -> Labels:
         labels = self._cluster(training)

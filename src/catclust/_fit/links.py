@@ -22,23 +22,23 @@ class Links:
     rows: Array  # as the sample numbers them
     groups: Labels  # of each
     apart: Array  # the cannot-links, as positions among these rows
-    starts: Array  # the graph of cannot-links between groups, as in ``centres/constraints.h``
+    starts: Array  # with `neighbours`, the graph of cannot-links between groups, as CSR
     neighbours: Labels
 
     @classmethod
     def of(cls, together: Array, apart: Array, sample: Sample) -> "Links":
         """Join the must-links, and refuse a cannot-link that they contradict."""
         given_rows = np.union1d(together, apart)
-        for row in np.intersect1d(given_rows, sample.left_out)[:1]:
+        if len(unused := np.intersect1d(given_rows, sample.left_out)):
             raise ValueError(
-                f"Row {row} is in a must_link or cannot_link pair, but the fit leaves it out: it "
-                "has weight 0 or no observed cell."
+                f"Row {unused[0]} is in a must_link or cannot_link pair, but the fit leaves it "
+                "out: it has weight 0 or no observed cell."
             )
         together, apart = np.searchsorted(given_rows, together), np.searchsorted(given_rows, apart)
         chains = _graph(together, len(given_rows))
         n_groups, groups = csgraph.connected_components(chains, directed=False)
-        for first, last in apart[groups[apart[:, 0]] == groups[apart[:, 1]]][:1]:
-            raise ValueError(_contradiction(chains, given_rows, first, last))
+        if len(joined := apart[groups[apart[:, 0]] == groups[apart[:, 1]]]):
+            raise ValueError(_contradiction(chains, given_rows, *joined[0]))
         graph = _graph(groups[apart], n_groups)
         rows = given_rows - np.searchsorted(sample.left_out, given_rows)
         starts, neighbours = graph.indptr.astype(np.int64), graph.indices.astype(np.int32)
@@ -84,8 +84,8 @@ def check_pairs(name: str, pairs: ArrayLike | None, n_rows: int) -> Array:
         return np.zeros((0, 2), np.int64)
     if found.ndim != 2 or found.shape[1] != 2 or found.dtype.kind not in "iu":
         raise ValueError(message)
-    for row in found[(found < 0) | (found >= n_rows)][:1]:
-        raise ValueError(f"{name} names row {row}, but the rows of X are 0 to {n_rows - 1}.")
+    if len(absent := found[(found < 0) | (found >= n_rows)]):
+        raise ValueError(f"{name} names row {absent[0]}, but the rows of X are 0 to {n_rows - 1}.")
     return found.astype(np.int64)
 
 
@@ -110,4 +110,4 @@ def _contradiction(chains: csr_array, given_rows: Array, first: int, last: int) 
 
 def _listed(rows: Array) -> str:
     more = len(rows) - _NAMED_ROWS
-    return ", ".join(map(str, rows[:_NAMED_ROWS])) + (more > 0) * f" and {more:,} more"
+    return ", ".join(map(str, rows[:_NAMED_ROWS])) + (f" and {more:,} more" if more > 0 else "")

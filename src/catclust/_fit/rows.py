@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from catclust._model.centres import global_centroid
 from catclust._native.table import Tiles
 from catclust._table.space import Space
 from catclust._table.table import Table
+from catclust._typing import Floats
 
 Result = TypeVar("Result")
 
@@ -49,6 +52,11 @@ class Partition:
     def of(cls, space: Space, table: Table) -> "Partition":
         """Pack a table of the space's schema."""
         return cls(space, space.pack(table), table.total_weight)
+
+    @cached_property
+    def centroid(self) -> Floats:
+        """The centre of the whole fitted table."""
+        return global_centroid(self.space)
 
     def __len__(self) -> int:
         return len(self.tiles)

@@ -1,54 +1,48 @@
-"""Learning from a table that comes in batches."""
+"""Learning from a table that comes in batches.
 
-from abc import abstractmethod
-from typing import Any, Self
+A clusterer takes `partial_fit` as its method, and has `_absorb(training)`. That gets each later
+batch with a grown schema, brings its state along with `moved_to`, replaces the fitted attributes
+(never changing one in place), and labels the batch.
+"""
+
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catclust._fit.base import Clusterer, Training
+from catclust._fit.base import Clusterer
 from catclust._table.errors import NothingObservedError
 from catclust._table.table import open_table
-from catclust._typing import Labels, TableLike
+from catclust._typing import TableLike
+
+StreamT = TypeVar("StreamT", bound=Clusterer)
 
 
-class StreamingClusterer(Clusterer):
-    """A clusterer that can go on learning after a fit.
+def partial_fit(
+    self: StreamT, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None
+) -> StreamT:
+    """Learn from one more batch of rows. The first batch is an ordinary `fit`.
 
-    Each batch comes with a grown schema. `_absorb` makes its space anew from that, and brings its
-    state along with `Summaries.moved_to` or `Centres.moved_to`. Any other kind of estimator can do
-    the same by calling ``_encode(..., grow=True)`` inside ``_transaction(resume=True)``.
+    Later batches may bring new levels, and they update the means and spreads by which numbers
+    are standardised. The columns' kinds and bins stay those of the first batch.
+
+    Parameters
+    ----------
+    X : data frame, 2-D array, list of rows or Table
+    y : ignored
+    sample_weight : array-like of shape (n_rows,), optional
+
+    Returns
+    -------
+    self
+        Its ``labels_`` are those of this batch.
     """
-
-    def partial_fit(
-        self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None
-    ) -> Self:
-        """Learn from one more batch of rows. The first batch is an ordinary `fit`.
-
-        Later batches may bring new levels, and they update the means and spreads by which numbers
-        are standardised. The columns' kinds and bins stay those of the first batch.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-        y : ignored
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        self
-            Its ``labels_`` are those of this batch.
-        """
-        if not hasattr(self, "schema_"):
-            return self.fit(X, sample_weight=sample_weight)
-        try:
-            with self._transaction(resume=True) as draft:
-                training = draft._encode(X, sample_weight, grow=True)
-                draft.labels_ = draft._label_all(X, training, draft._absorb(training))
-        except NothingObservedError:
-            self.labels_ = np.full(open_table(X).n_rows, -1, np.int32)
-        return self
-
-    @abstractmethod
-    def _absorb(self, training: Training) -> Labels:
-        """Replace the fitted attributes, never changing one in place, and label the batch."""
+    if not hasattr(self, "schema_"):
+        return self.fit(X, sample_weight=sample_weight)
+    try:
+        with self._transaction(resume=True) as draft:
+            training = draft._encode(X, sample_weight, grow=True)
+            draft.labels_ = draft._label_all(X, training, draft._absorb(training))
+    except NothingObservedError:
+        self.labels_ = np.full(open_table(X).n_rows, -1, np.int32)
+    return self

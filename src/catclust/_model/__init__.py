@@ -1,1 +1,1 @@
-"""Methods that share each row between the clusters."""
+"""Fitted models: plain data that predicts. They know nothing of estimators."""

@@ -1,6 +1,6 @@
 """Centres, and their translation to and from the table's own values."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +9,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from catclust._machine import require_memory
+from catclust._model.base import Model
 from catclust._model.summaries import Summaries
 from catclust._native import centres as native
+from catclust._native.mixture import EStep
 from catclust._native.table import Tiles
-from catclust._state import State
 from catclust._table.space import Space
 from catclust._table.table import restore
 from catclust._table.transfer import Transfer
@@ -25,30 +26,68 @@ _COPIES = 8  # of the centres at a fit's peak: start, best, result, summaries, a
 
 def require_memory_for_centres(space: Space, count: int, advice: str) -> None:
     """Refuse more centres than a fit could hold."""
-    width = space.layout.n_slots + space.layout.n_numbers
+    width = space.slots.centre_width
     what = f"{count:,} centres of {width:,} levels and numbers"
     require_memory(8 * _COPIES * count * (width + 2), what, advice)
 
 
+def require_memory_for_responsibilities(n_rows: int, n_clusters: int) -> None:
+    """Refuse a matrix of responsibilities that would not fit."""
+    require_memory(
+        8 * n_rows * n_clusters,
+        f"The shares of {n_rows:,} rows in {n_clusters:,} clusters",
+        "Use fewer rows or fewer clusters.",
+    )
+
+
 def global_centroid(space: Space) -> Floats:
     """Give the centre of the whole fitted table."""
-    frequencies = np.zeros(space.layout.n_slots)
-    for column, slots in zip(space.categorical, space.level_slots, strict=True):
-        frequencies[slots] = column.counts / (column.counts.sum() or 1)
-    scales = map(space.scale, space.numeric)
-    means = [
-        (c.mean - origin) / unit for c, (origin, unit) in zip(space.numeric, scales, strict=True)
-    ]
-    return np.concatenate([frequencies, means])
+    centroid = np.zeros(space.slots.centre_width)
+    for column, frequencies in zip(space.categorical, space.slots.levels(centroid), strict=True):
+        frequencies[:] = column.counts / (column.counts.sum() or 1)
+    scales = zip(space.numeric, map(space.scale, space.numeric), strict=True)
+    space.slots.numbers(centroid)[:] = [(c.mean - origin) / unit for c, (origin, unit) in scales]
+    return centroid
 
 
 @dataclass(frozen=True, eq=False)
-class Centres(State):
-    """Level frequencies and means, one row per centre, as in ``catclust/centres.h``."""
+class CentreModel(Model):
+    """A model in which each cluster has a centre, and each row a cost."""
+
+    @property
+    @abstractmethod
+    def centres(self) -> "Centres":
+        """The modes and means."""
+
+    @property
+    @abstractmethod
+    def e_step(self) -> EStep:
+        """The model as the core shares rows between its clusters."""
+
+    def predict_proba(self, X: TableLike, owner: str) -> Floats:
+        """Give each cluster's responsibility for each row."""
+        tiles = self.centres.space.pack(X, owner)
+        require_memory_for_responsibilities(len(tiles), self.n_clusters)
+        return self.e_step.responsibilities(tiles)
+
+    def transform(self, X: TableLike, owner: str) -> Floats:
+        """Give a figure for each row and cluster."""
+        return self.predict_proba(X, owner)
+
+    def row_costs(self, X: TableLike, owner: str) -> Floats:
+        """Give what each row adds to the cost that the fit minimised."""
+        return self.e_step.row_costs(self.centres.space.pack(X, owner))
+
+
+@dataclass(frozen=True, eq=False)
+class Centres(CentreModel):
+    """Level frequencies and means, one row per centre. A row belongs to the nearest."""
 
     space: Space
     kind: CentreKind
     values: Floats
+    clusters: Labels | None = None  # of each centre, where several can share one
+    fuzziness: float | None = None
 
     @classmethod
     def of_summaries(cls, summaries: Summaries, kind: CentreKind) -> "Centres":
@@ -85,15 +124,57 @@ class Centres(State):
         return self.assigner.assign(tiles, costs), costs
 
     @property
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self) if self.clusters is None else int(self.clusters.max()) + 1
+
+    @property
+    def centres(self) -> "Centres":
+        """These."""
+        return self
+
+    @cached_property
+    def e_step(self) -> EStep:
+        """Fuzzy memberships."""
+        assert self.fuzziness is not None
+        return EStep.of_centres(self.assigner, self.fuzziness)
+
+    def predict(self, X: TableLike, owner: str) -> Labels:
+        """Give the cluster of each row's nearest centre."""
+        nearest = self.assigner.assign(self.space.pack(X, owner))
+        return nearest if self.clusters is None else np.append(self.clusters, np.int32(-1))[nearest]
+
+    def transform(self, X: TableLike, owner: str) -> Floats:
+        """Give each row's least cost to each cluster; for means, its square root."""
+        tiles, copies = self.space.pack(X, owner), 1 if self.clusters is None else 3
+        require_memory(
+            8 * copies * len(tiles) * len(self),
+            "The costs",
+            "Transform fewer rows, or use predict.",
+        )
+        costs = self.assigner.costs(tiles)
+        if self.clusters is not None:
+            order = np.argsort(self.clusters)
+            starts = np.searchsorted(self.clusters[order], np.arange(self.n_clusters))
+            costs = np.minimum.reduceat(costs[:, order], starts, axis=1)
+        return np.sqrt(costs, out=costs) if self.kind == "means" else costs
+
+    def row_costs(self, X: TableLike, owner: str) -> Floats:
+        """Give each row's cost to its nearest centre, or its fuzzy cost to them all."""
+        if self.fuzziness is None:
+            return self.nearest(self.space.pack(X, owner))[1]
+        return super().row_costs(X, owner)
+
+    @property
     def means(self) -> Floats:
         """Centres x numeric columns, in the space's units."""
-        return self.values[:, self.space.layout.n_slots :]
+        return self.space.slots.numbers(self.values)
 
     def points(self) -> Floats:
         """Give coordinates in which the distances between means are Euclidean."""
         space = self.space
         weights = [c.weight * space.category_weight for c in space.categorical]
-        per_slot = np.array(weights)[space.slot_columns]
+        per_slot = np.array(weights)[space.slots.columns]
         scales = np.sqrt([*per_slot, *(c.weight for c in space.numeric)])
         points: Floats = np.nan_to_num(self.values * scales)  # an empty column has no mean
         return points
@@ -102,23 +183,16 @@ class Centres(State):
         """Give each centre's most frequent levels and its means, as a table like the fitted one."""
         space = self.space
         columns: dict[Hashable, list[Any]] = {}
-        for column, slots in zip(space.categorical, space.level_slots, strict=True):
-            levels = (
-                None,
-                *column.levels,
-            )  # the slot before the levels holds 0, and wins if all do
-            modes = self.values[:, slots.start - 1 : slots.stop].argmax(axis=1)
-            columns[column.name] = [levels[mode] for mode in modes]
+        for column, shares in zip(space.categorical, space.slots.levels(self.values), strict=True):
+            columns[column.name] = [column.levels[s.argmax()] if s.any() else None for s in shares]
         for column, means in zip(space.numeric, self.means.T, strict=True):
             columns[column.name] = space.unscale(column, means)
         return restore(space.schema, columns)
 
     def level_frequencies(self) -> dict[Hashable, dict[Any, Floats]]:
         """For each categorical column and each of its levels, give the share in each centre."""
-        found = {
-            column.name: dict(zip(column.levels, self.values[:, slots].T.copy(), strict=True))
-            for column, slots in zip(self.space.categorical, self.space.level_slots, strict=True)
-        }
+        pairs = zip(self.space.categorical, self.space.slots.levels(self.values), strict=True)
+        found = {c.name: dict(zip(c.levels, shares.T.copy(), strict=True)) for c, shares in pairs}
         return {name: found[name] for name in self.space.schema.names if name in found}
 
     def moved_to(self, space: Space, kind: CentreKind) -> "Centres":
@@ -131,22 +205,3 @@ class Centres(State):
         transfer.carry_levels(self.values, moved.values)
         transfer.carry_numbers(self.means, moved.means)
         return moved
-
-
-class ReadableCentres(ABC):
-    """Gives an estimator the attributes in which users read its centres."""
-
-    @property
-    @abstractmethod
-    def _cluster_centres(self) -> Centres:
-        """One centre per cluster."""
-
-    @property
-    def cluster_centers_(self) -> TableLike:
-        """The centres, in the fitted table's columns, values and kind of container."""
-        return self._cluster_centres.decode()
-
-    @property
-    def level_frequencies_(self) -> dict[Hashable, dict[Any, Floats]]:
-        """``[column][level]`` is that level's share in each cluster."""
-        return self._cluster_centres.level_frequencies()

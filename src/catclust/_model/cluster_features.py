@@ -1,4 +1,4 @@
-"""TwoStep's second step: merging leaves by log-likelihood, and choosing where to stop."""
+"""TwoStep's model: clusters as their features, and the log-likelihood distance to them."""
 
 import math
 from dataclasses import dataclass
@@ -7,19 +7,13 @@ from functools import cached_property
 import numpy as np
 from scipy.special import xlogy
 
-from catclust._cluster.hierarchy.cutting import cut
+from catclust._model.base import Model
 from catclust._model.leaves import Leaves
 from catclust._model.summaries import Summaries
 from catclust._native import twostep as native
 from catclust._state import State
 from catclust._table.space import Space
-from catclust._typing import Array, Floats
-
-# SPSS's constants: the share of the first gain below which more clusters are not considered, and
-# the lead that the largest jump in distance needs over the next.
-_NEGLIGIBLE_GAIN, _CLEAR_LEAD = 0.04, 1.15
-
-_ROUNDING = 1e-24  # per row: equal numbers of two batches were standardised differently
+from catclust._typing import Floats, Labels, TableLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +27,7 @@ class Likelihood(State):
     @classmethod
     def of(cls, leaves: Leaves) -> "Likelihood":
         """Take weights as counts of rows, unless that would make fewer rows than there are."""
-        whole, row_weight = _whole(leaves.summaries), min(1.0, leaves.mean_weight)
+        whole, row_weight = leaves.summaries.total(), min(1.0, leaves.mean_weight)
         squares, observed = whole.squares[0], whole.observed[0]
         freedom = np.maximum(observed - row_weight, observed / 2)  # positive for any weights
         varies = np.array([c.high > c.low for c in whole.space.numeric], bool) & (squares > 0)
@@ -61,7 +55,7 @@ class Likelihood(State):
         counts = [max(n - 1, 0) for n in self._n_levels()] + list(2 * (self.precisions > 0))
         return int(sum(n for c, n in zip(self.space.columns, counts, strict=True) if c.weight))
 
-    def reach(self) -> Floats:
+    def noise_costs(self) -> Floats:
         """Give what a cell of uniform noise costs: the log of its column's levels or range."""
         ranges = [(c.high - c.low) / self.space.scale(c)[1] for c in self.space.numeric]
         sizes = np.concatenate([self._n_levels(), ranges * np.sqrt(self.precisions)])
@@ -73,7 +67,7 @@ class Likelihood(State):
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture(State):
+class ClusterFeatures(Model):
     """Finished clusters, which rows are measured against."""
 
     likelihood: Likelihood
@@ -83,57 +77,14 @@ class Mixture(State):
     @cached_property
     def assigner(self) -> native.Assigner:
         """The clusters, prepared for measuring rows against."""
-        reach = self.likelihood.reach() if self.has_noise else None
-        return native.Assigner(self.likelihood.handle, self.summaries.values, reach)
-
-
-class Merges:
-    """The hierarchy over a set of leaves."""
-
-    def __init__(self, likelihood: Likelihood, leaves: Summaries) -> None:
-        self.likelihood, self.leaves = likelihood, leaves
-        self.linkage = likelihood.handle.merge(leaves.values)
+        noise = self.likelihood.noise_costs() if self.has_noise else None
+        return native.Assigner(self.likelihood.handle, self.summaries.values, noise)
 
     @property
-    def n_distinct(self) -> int:
-        """The clusters that are left once all leaves at no distance from each other are joined."""
-        apart = self.linkage[:, 2] > _ROUNDING * self.leaves.weights.sum()
-        return 1 + len(np.trim_zeros(apart, "f"))
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+        return len(self.summaries.values)
 
-    def clusters(self, n_clusters: int) -> Summaries:
-        """Give the clusters at one level, in the order of their first leaves."""
-        return self.leaves.pooled(cut(self.linkage, n_clusters), n_clusters)
-
-    def table(self, criterion: str, max_clusters: int) -> dict[str, Array]:
-        """Give the criterion and its two ratios for 1, 2, ... clusters, as SPSS lays them out."""
-        whole, unit = _whole(self.leaves), self.likelihood.row_weight
-        n = min(max_clusters, self.n_distinct)
-        # Entry i is the distance of the merge that ends with i + 1 clusters.
-        distances = np.append(self.linkage[::-1, 2], 0)[:n] / unit
-        per_parameter = math.log(whole.weights[0] / unit) if criterion == "bic" else 2
-        penalty = per_parameter * self.likelihood.n_parameters()
-        changes = np.append(np.nan, penalty - 2 * distances[:-1])
-        first = 2 * self.likelihood.cost(whole) / unit + penalty
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return {
-                "n_clusters": np.arange(1, n + 1),
-                criterion: first + np.nancumsum(changes),
-                "change": changes,
-                "change_ratio": changes / changes[min(1, n - 1)],
-                "distance_ratio": np.append(np.nan, distances[:-1] / distances[1:]),
-            }
-
-
-def choose_n_clusters(table: dict[str, Array]) -> int:
-    """Among the numbers of clusters that still gain, take the one after which distances jump."""
-    if len(table["change"]) < 2 or table["change"][1] >= 0:
-        return 1
-    # Entry i is for i + 1 clusters, so the first negligible change is at the most that are useful.
-    negligible = np.flatnonzero(table["change_ratio"] < _NEGLIGIBLE_GAIN)
-    jumps = table["distance_ratio"][1 : negligible[0] if len(negligible) else None]
-    best = np.argsort(-jumps, kind="stable")[:2]
-    return 2 + int(best[0] if jumps[best[0]] > _CLEAR_LEAD * jumps[best[-1]] else best.max())
-
-
-def _whole(summaries: Summaries) -> Summaries:
-    return summaries.pooled(np.zeros(len(summaries.values), np.int32), 1)
+    def predict(self, X: TableLike, owner: str) -> Labels:
+        """Give the cluster that each row would join at the least loss of likelihood."""
+        return self.assigner.assign(self.summaries.space.pack(X, owner))

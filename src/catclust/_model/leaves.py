@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catclust._fit.rows import Partition, Rows
 from catclust._machine import require_memory
 from catclust._model.summaries import Summaries
 from catclust._native import twostep as native
+from catclust._native.table import Tiles
 from catclust._state import State
 from catclust._table.space import Space
 
@@ -23,15 +23,15 @@ class Leaves(State):
     n_rows: int
 
     @classmethod
-    def grow(cls, rows: Rows, most: int, seed: int) -> "Leaves":
+    def grow(cls, space: Space, tiles: Tiles, row_weight: float, most: int, seed: int) -> "Leaves":
         """Pass once over rows that are packed in a standardised space."""
-        _require_room(rows.space, min(most, len(rows)))
-        return rows.reduce(_grow, rows.weight / len(rows), most, seed).leaves
+        values = _likelihood(space, row_weight).grow(tiles, max(2, min(most, len(tiles))), seed)
+        return cls(Summaries(space, values), len(tiles))
 
     def absorb(self, other: "Leaves", most: int) -> "Leaves":
         """Put the leaves of both in one tree, in the space of `other`, which may have grown."""
         space = other.summaries.space
-        _require_room(space, min(most, len(self) + len(other)))
+        require_room_for_leaves(space, min(most, len(self) + len(other)))
         values = np.vstack([self.summaries.moved_to(space).values, other.summaries.values])
         return Leaves(Summaries(space, values), self.n_rows + other.n_rows).condensed(most)
 
@@ -52,30 +52,13 @@ class Leaves(State):
         return float(self.summaries.weights.sum()) / self.n_rows
 
 
-@dataclass(frozen=True)
-class _Tree:
-    """The leaves of one partition or of several. They add, and stay as few."""
-
-    leaves: Leaves
-    most: int
-
-    def __add__(self, other: "_Tree") -> "_Tree":
-        return _Tree(self.leaves.absorb(other.leaves, self.most), self.most)
-
-
-def _grow(part: Partition, row_weight: float, most: int, seed: int) -> _Tree:
-    room = max(2, min(most, len(part)))
-    values = _likelihood(part.space, row_weight).grow(part.tiles, room, seed)
-    return _Tree(Leaves(Summaries(part.space, values), len(part)), most)
-
-
 def _likelihood(space: Space, row_weight: float) -> native.Likelihood:
     return native.Likelihood(space.layout, np.ones(space.layout.n_numbers), row_weight)
 
 
-def _require_room(space: Space, most: int) -> None:
+def require_room_for_leaves(space: Space, most: int) -> None:
     """Require that so many leaves, and the distances between them, fit in memory."""
-    width = space.summary_width
+    width = space.slots.summary_width
     require_memory(
         8 * most * (_COPIES * width + most),
         f"{most:,} leaves of {width:,} counts and moments",

@@ -1,6 +1,6 @@
 """A latent class model, and the two halves of an iteration of EM.
 
-`Classes.step` gives summaries and a log-likelihood, which both add up over the parts of a table.
+`Mixture.step` gives summaries and a log-likelihood, which both add up over the parts of a table.
 `Prior.estimate` is a pure function from summaries to the next classes.
 """
 
@@ -10,8 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from catclust._fit.rows import Rows
-from catclust._model.centres import Centres, global_centroid
+from catclust._model.centres import CentreModel, Centres, global_centroid
 from catclust._model.summaries import Summaries
 from catclust._native import centres as native
 from catclust._native.mixture import EStep
@@ -24,7 +23,7 @@ from catclust._table.space import Space
 from catclust._table.table import Table
 from catclust._table.ties import Ties
 from catclust._table.transfer import Transfer
-from catclust._typing import Floats
+from catclust._typing import Floats, Labels, TableLike
 
 _LEAST_PROBABILITY = 1e-300
 
@@ -39,10 +38,11 @@ class Prior(State):
     floors: Floats  # the least variance of each standardised number
 
     @classmethod
-    def of(cls, rows: Rows, ties: tuple[Ties, ...], smoothing: float) -> "Prior":
-        """Study the rows, given the result of `tally_ties` on them."""
-        space, total = rows.space, rows.weight
-        row = min(1, total / len(rows))  # weights that sum to 1 do not make the table one row
+    def of(
+        cls, space: Space, total: float, n_rows: int, ties: tuple[Ties, ...], smoothing: float
+    ) -> "Prior":
+        """Study rows of this total weight, given the result of `tally_ties` on them."""
+        row = min(1, total / n_rows)  # weights that sum to 1 do not make the table one row
         tallies = dict(zip(measured_positions(space.schema), ties, strict=True))
         floors = [
             tallies[j].chance if j in tallies else _chance_of_tie(space.schema.columns[j])
@@ -51,48 +51,49 @@ class Prior(State):
         return cls(space, smoothing * row, row / (total + row), np.array(floors))
 
     @cached_property
-    def _background(self) -> Floats:
+    def _centroid(self) -> Floats:
         return global_centroid(self.space)
 
     @cached_property
     def _average_row(self) -> Floats:
         """The summary of a row of weight 1 with the table's level frequencies and no numbers."""
-        layout = self.space.layout
-        return np.pad(np.append(1, self._background[: layout.n_slots]), (0, 3 * layout.n_numbers))
+        row = Summaries(self.space, np.zeros((1, self.space.slots.summary_width)))
+        row.weights[:], row.counts[:] = 1, self.space.slots.categories(self._centroid)
+        return row.values
 
-    def estimate(self, summaries: Summaries, extra: Floats | float = 0) -> "Classes":
+    def estimate(self, summaries: Summaries, extra: Floats | float = 0) -> "Mixture":
         """Take the M step, with `extra` pseudo-weight (classes x 1) besides the prior's."""
         pseudo, k = self.pseudo_weight + extra, len(summaries.values)
         smoothed = summaries.values + pseudo * self._average_row
-        values = native.from_summaries(self.space.layout, smoothed, self._background)
+        values = native.from_summaries(self.space.layout, smoothed, self._centroid)
         # Pseudo-rows spread a k-th as widely as the table, as classes side by side would.
         observed = np.maximum(summaries.observed + pseudo, _LEAST_PROBABILITY)
         variances = np.maximum((summaries.squares + pseudo / k**2) / observed, self.floors)
-        return Classes(self, smoothed[:, 0] / smoothed[:, 0].sum(), values, variances)
+        return Mixture(self, smoothed[:, 0] / smoothed[:, 0].sum(), values, variances)
 
-    def start_from(self, partition: Summaries) -> "Classes":
+    def start_from(self, partition: Summaries) -> "Mixture":
         """Start halfway from each cluster to the whole table, so that no row is shut out of any."""
         return self.estimate(partition, extra=partition.weights[:, None])
 
-    def start_nearest_to(self, centres: Centres) -> "Classes":
+    def start_nearest_to(self, centres: Centres) -> "Mixture":
         """Make classes whose likeliest is always the nearest of these modes and means."""
         values = centres.values.copy()
-        for slots in self.space.level_slots:
-            block = values[:, slots]
+        for block in self.space.slots.levels(values):
             if block.any():
                 odds = np.exp((np.arange(block.shape[1]) == block.argmax(axis=1)[:, None]) / 2)
                 block[:] = odds / (block.shape[1] - 1 + math.exp(1 / 2))
         k = len(centres)
-        return Classes(self, np.full(k, 1 / k), values, np.ones_like(centres.means))
+        return Mixture(self, np.full(k, 1 / k), values, np.ones_like(centres.means))
 
     @cached_property
     def slot_terms(self) -> tuple[Floats, Floats]:
         """Factors and constants: a slot costs its constant less its factor times its log chance."""
-        factors, constants = np.zeros((2, self.space.layout.n_slots))
-        for column, slots in zip(self.space.categorical, self.space.level_slots, strict=True):
-            if not column.is_empty:
-                factors[slots] = column.weight
-                constants[slots.stop] = -column.weight * math.log(self.unseen_probability)
+        slots = self.space.slots
+        factors, constants = np.zeros((2, slots.count))
+        weights = np.array([0 if c.is_empty else c.weight for c in self.space.categorical])
+        for weight, levels in zip(weights, slots.levels(factors), strict=True):
+            levels[:] = weight
+        constants[slots.unseen] = -weights * math.log(self.unseen_probability)
         return factors, constants
 
     @cached_property
@@ -105,7 +106,7 @@ class Prior(State):
 
 
 @dataclass(frozen=True, eq=False)
-class Classes(State):
+class Mixture(CentreModel):
     """Each class's share, its centre (level probabilities and means) and its variances."""
 
     prior: Prior
@@ -115,17 +116,31 @@ class Classes(State):
 
     @cached_property
     def e_step(self) -> EStep:
-        """The classes as costs, in the layout of ``soft/soft.h``."""
-        layout = self.prior.space.layout
+        """The classes as costs, in the order that the E step takes them."""
+        space = self.prior.space
         (factors, constants), (halves, log_units) = self.prior.slot_terms, self.prior.number_terms
         costs = [
             -_log(self.weights[:, None]),
-            constants - factors * _log(self.values[:, : layout.n_slots]),
+            constants - factors * _log(space.slots.categories(self.values)),
             halves * (log_units + np.log(self.variances)),
-            self.values[:, layout.n_slots :],
+            space.slots.numbers(self.values),
             halves / self.variances,
         ]
-        return EStep.of_classes(layout, np.concatenate(costs, axis=1))
+        return EStep.of_classes(space.layout, np.concatenate(costs, axis=1))
+
+    @cached_property
+    def centres(self) -> Centres:
+        """The level probabilities and means."""
+        return Centres(self.prior.space, "means", self.values)
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of classes."""
+        return len(self.weights)
+
+    def predict(self, X: TableLike, owner: str) -> Labels:
+        """Give each row's likeliest class."""
+        return self.e_step.assign(self.prior.space.pack(X, owner))[0]
 
     def step(self, tiles: Tiles) -> tuple[Summaries, float]:
         """Take the E step: summarise the rows by their posteriors, and give the log-likelihood."""
@@ -141,13 +156,13 @@ class Classes(State):
         numbers = sum(_varies(c) for c in space.numeric if c.weight)
         return k - 1 + k * (levels + 2 * numbers)
 
-    def moved_to(self, prior: Prior) -> "Classes":
+    def moved_to(self, prior: Prior) -> "Mixture":
         """Restate the classes for another table, to go on from where they are."""
         old = self.prior.space
-        centres = Centres(old, "means", self.values).moved_to(prior.space, "means")
+        centres = self.centres.moved_to(prior.space, "means")
         variances = np.ones_like(centres.means)
         Transfer.between(old, prior.space).carry_numbers(self.variances, variances, power=2)
-        return Classes(prior, self.weights, centres.values, np.maximum(variances, prior.floors))
+        return Mixture(prior, self.weights, centres.values, np.maximum(variances, prior.floors))
 
 
 def _log(probabilities: Floats) -> Floats:

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from catclust._machine import require_memory
+from catclust._model.base import Model
 from catclust._native import cactus as native
 from catclust._native.table import Tiles
-from catclust._state import State
 from catclust._table.column import Column
 from catclust._table.space import Space
 from catclust._table.values import from_number
-from catclust._typing import Array, Floats, Labels, Mask
+from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
 
 @dataclass(frozen=True, eq=False)
-class Regions(State):
+class Regions(Model):
     """A row is inside a region if it has most of its columns, and few of them at another level."""
 
     space: Space
@@ -31,11 +31,18 @@ class Regions(State):
         return replace(self, levels=self.levels[chosen])
 
     @property
+    def n_clusters(self) -> int:
+        """The number of regions."""
+        return len(self)
+
+    def predict(self, X: TableLike, owner: str) -> Labels:
+        """Give the first region that each row is inside, or -1."""
+        return self.claim(self.space.pack(X, owner))[0]
+
+    @property
     def columns(self) -> Mask:
         """Regions x columns: whether it has a level there."""
-        return np.logical_or.reduceat(
-            self.levels, [s.start for s in self.space.level_slots], axis=1
-        )
+        return np.logical_or.reduceat(self.levels, self.space.slots.missing, axis=1)
 
     @property
     def n_columns(self) -> Array:
@@ -51,8 +58,8 @@ class Regions(State):
     def without_projections_under(self, n_levels: int) -> "Regions":
         """Take out of each region the columns in which it has fewer levels."""
         levels = self.levels.copy()
-        for slots in self.space.level_slots:
-            levels[levels[:, slots].sum(axis=1) < n_levels, slots] = False
+        for taken in self.space.slots.levels(levels):
+            taken[taken.sum(axis=1) < n_levels] = False
         return replace(self, levels=levels)
 
     def claim(self, tiles: Tiles, needed: Floats | float = 0) -> tuple[Labels, Floats]:
@@ -80,9 +87,9 @@ class Regions(State):
         allowed = self.allowed
         chances = np.zeros((len(self), allowed.max(initial=0) + 1))  # of each number of misses
         chances[:, 0] = 1
-        for seen, slots in zip(observed.T, self.space.level_slots, strict=True):
-            taken = self.levels[:, slots]
-            miss = seen * np.maximum(1 - (taken * shares[slots]).sum(axis=1), 0)
+        levels = self.space.slots.levels
+        for seen, taken, own in zip(observed.T, levels(self.levels), levels(shares), strict=True):
+            miss = seen * np.maximum(1 - (taken * own).sum(axis=1), 0)
             moved = chances * (miss * taken.any(axis=1))[:, None]
             chances -= moved
             chances[:, 1:] += moved[:, :-1]
@@ -91,16 +98,16 @@ class Regions(State):
 
     def decode(self) -> list[dict[Hashable, list[Any]]]:
         """Give each as its columns, in the table's order, with their levels or intervals."""
-        pairs = zip(self.space.categorical, self.space.level_slots, strict=True)
-        slots_of = {column.name: slots for column, slots in pairs}
-        columns = [column for column in self.space.schema.columns if column.name in slots_of]
+        pairs = zip(self.space.categorical, self.space.slots.levels(self.levels), strict=True)
+        levels = {column.name: taken for column, taken in pairs}
+        columns = [column for column in self.space.schema.columns if column.name in levels]
         return [
             {
                 column.name: [_describe(column, int(level)) for level in np.flatnonzero(taken)]
                 for column in columns
-                if (taken := region[slots_of[column.name]]).any()
+                if (taken := levels[column.name][region]).any()
             }
-            for region in self.levels
+            for region in range(len(self))
         ]
 
 

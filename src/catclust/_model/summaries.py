@@ -17,7 +17,7 @@ from catclust._typing import Array, Floats, Labels
 class Summaries(State):
     """Level counts and numeric moments, one row per cluster. They add and subtract.
 
-    `values` has the layout given in ``catclust/summary.h``; numbers are in the space's units.
+    Numbers are in the space's units.
     """
 
     space: Space
@@ -26,7 +26,7 @@ class Summaries(State):
     @classmethod
     def of(cls, space: Space, tiles: Tiles, labels: Labels, n_clusters: int) -> "Summaries":
         """Summarise the rows of each label; those labelled -1 join none."""
-        width = space.summary_width
+        width = space.slots.summary_width
         require_memory(
             8 * n_clusters * width,
             f"The summaries of {n_clusters:,} clusters of {width:,} counts and moments",
@@ -58,13 +58,18 @@ class Summaries(State):
             self.space, native.pool(self.space.layout, self.values, labels, n_clusters)
         )
 
+    def total(self) -> "Summaries":
+        """Add them all up."""
+        return self.pooled(np.zeros(len(self.values), np.int32), 1)
+
     def moved_to(self, space: Space) -> "Summaries":
         """Restate the summaries in a space that has grown from theirs."""
         transfer = Transfer.between(self.space, space)
-        moved = Summaries(space, np.zeros((len(self.values), space.summary_width)))
+        moved = Summaries(space, np.zeros((len(self.values), space.slots.summary_width)))
         # Until it is carried over, a column is missing in every row.
-        moved.values[:, [0, *(slots.start for slots in space.level_slots)]] = self.weights[:, None]
-        transfer.carry_levels(self.values[:, 1:], moved.values[:, 1:])
+        moved.weights[:] = self.weights
+        moved.counts[:, space.slots.missing] = self.weights[:, None]
+        transfer.carry_levels(self.counts, moved.counts)
         for order in range(3):
             transfer.carry_numbers(self._moment(order), moved._moment(order), order)
         moved.means[moved.observed == 0] = 0
@@ -76,9 +81,14 @@ class Summaries(State):
         return self.values[:, 0]
 
     @property
+    def counts(self) -> Floats:
+        """The weight in each slot of each cluster."""
+        return self.space.slots.counts(self.values)
+
+    @property
     def level_counts(self) -> list[Floats]:
         """For each categorical column, clusters x levels."""
-        return [self.values[:, 1:][:, slots] for slots in self.space.level_slots]
+        return self.space.slots.levels(self.counts)
 
     @property
     def observed(self) -> Floats:
@@ -96,6 +106,9 @@ class Summaries(State):
         return self._moment(2)
 
     def _moment(self, order: int) -> Floats:
-        layout = self.space.layout
-        first = 1 + layout.n_slots + order * layout.n_numbers
-        return self.values[:, first : first + layout.n_numbers]
+        return self.space.slots.moments(self.values)[:, order]
+
+    def by_column(self) -> list[Floats]:
+        """Give views: clusters x codes for each category, then clusters x moments per number."""
+        slots = self.space.slots
+        return [*slots.by_code(self.counts), *slots.moments(self.values).transpose(2, 0, 1)]

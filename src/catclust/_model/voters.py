@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catclust._machine import require_memory
+from catclust._model.base import Model
 from catclust._model.centres import CentreKind, Centres, global_centroid
 from catclust._model.summaries import Summaries
 from catclust._native import eccas as native
 from catclust._native.table import Tiles
 from catclust._state import State
 from catclust._table.space import Space
-from catclust._typing import Array, Floats, Labels
+from catclust._typing import Array, Floats, Labels, TableLike
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def grid_of(space: Space, n_intervals: int) -> native.Grid:
     origins, units = np.reshape([space.scale(c) for c in space.numeric], (-1, 2)).T
     lows = (np.array([c.low for c in space.numeric]) - origins) / units
     spans = np.array([(c.high - c.low) * (c.weight > 0) for c in space.numeric]) / units
-    means = global_centroid(space)[space.layout.n_slots :]
+    means = space.slots.numbers(global_centroid(space))
     return native.Grid(space.layout, n_intervals, lows, spans, means)
 
 
@@ -161,6 +162,43 @@ class ClassClusters(State):
             "Predict fewer rows at a time.",
         )
         return self._handle.vote(tiles, sizes, n_neighbors)
+
+
+@dataclass(frozen=True, eq=False)
+class Voters(Model):
+    """Ranked clusters, and the settings under which they vote for a row's class."""
+
+    ranked: ClassClusters  # with the outliers, which later batches may add to
+    n_intervals: int
+    grouping: bool
+    losses: Floats  # of the candidate thresholds and neighbour counts
+    outlier_threshold: float
+    n_neighbors: int
+    by_class: Summaries  # of all the rows so far
+    classes: Array
+
+    @cached_property
+    def kept(self) -> ClassClusters:
+        """The clusters that are no outliers."""
+        return self.ranked.first(self.ranked.count_kept(self.outlier_threshold))
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters that vote."""
+        return len(self.kept)
+
+    def predict_proba(self, X: TableLike, owner: str) -> Floats:
+        """Give each class's share of the votes; for a row with no cell, of the fitted rows."""
+        tiles, sizes = self.by_class.space.pack(X, owner), self.by_class.weights
+        shares: Floats = self.kept.vote(tiles, [self.n_clusters], [self.n_neighbors])[0, 0]
+        if tiles.has_gaps:
+            shares[~tiles.observed()] = sizes / sizes.sum()
+        return shares
+
+    def predict(self, X: TableLike, owner: str) -> Array:
+        """Give the class with the most votes."""
+        best: Array = self.predict_proba(X, owner).argmax(axis=1)
+        return self.classes.take(best)
 
 
 def _number_by_size(cells: Array) -> Array:

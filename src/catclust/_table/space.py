@@ -14,6 +14,7 @@ from catclust._table import audit
 from catclust._table.cells import Cells, Numbers, as_coded, as_numbers, require_same_unit
 from catclust._table.column import MISSING, Column
 from catclust._table.schema import Schema
+from catclust._table.slots import Slots
 from catclust._table.table import Table, match_table
 from catclust._table.values import from_number
 from catclust._typing import Array, Floats, TableLike
@@ -69,23 +70,9 @@ class Space(State):
         return self.columns[len(self.categorical) :]
 
     @cached_property
-    def level_slots(self) -> list[slice]:
-        """Where each categorical column's levels are in a per-slot array."""
-        ends = np.cumsum([column.unseen + 1 for column in self.categorical]).tolist()
-        return [
-            slice(end - c.unseen, end - 1) for c, end in zip(self.categorical, ends, strict=True)
-        ]
-
-    @cached_property
-    def slot_columns(self) -> Array:
-        """For each slot, which of the categorical columns it belongs to."""
-        sizes = np.array([column.unseen + 1 for column in self.categorical], np.intp)
-        return np.repeat(np.arange(len(sizes)), sizes)
-
-    @property
-    def summary_width(self) -> int:
-        """The entries of one summary, as in ``catclust/summary.h``."""
-        return 1 + self.layout.n_slots + 3 * self.layout.n_numbers
+    def slots(self) -> Slots:
+        """Where the packed columns are in a centre or a summary."""
+        return Slots([len(column.levels) for column in self.categorical], len(self.numeric))
 
     @cached_property
     def layout(self) -> native.Layout:

@@ -24,19 +24,19 @@ class Transfer:
     @classmethod
     def between(cls, old: Space, new: Space) -> "Transfer":
         """Pair the columns. One in which the old space saw no value has nothing to carry."""
-        pairs = zip(old.categorical, old.level_slots, strict=True)
+        pairs = zip(old.categorical, old.slots.spans, strict=True)
         levels = {column.name: (column, slots) for column, slots in pairs if not column.is_empty}
         old_slots: list[int] = []
         new_slots: list[int] = []
         carried: list[int] = []
         n_paired = 0
-        for column, slots in zip(new.categorical, new.level_slots, strict=True):
+        for column, slots in zip(new.categorical, new.slots.spans, strict=True):
             if column.name in levels:
                 source, source_slots = levels[column.name]
                 codes = [0, *column.codes(source.levels), column.unseen]
-                old_slots += range(source_slots.start - 1, source_slots.stop + 1)
-                new_slots += [slots.start - 1 + code for code in codes]
-                carried += range(slots.start - 1, slots.stop + 1)
+                old_slots += range(source_slots.start, source_slots.stop)
+                new_slots += [slots.start + code for code in codes]
+                carried += range(slots.start, slots.stop)
                 n_paired += 1
 
         numbers = {c.name: (i, c) for i, c in enumerate(old.numeric) if not c.is_empty}

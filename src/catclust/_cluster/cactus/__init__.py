@@ -1,1 +1,1 @@
-"""Methods that find dense parts of a table."""
+"""CACTUS."""

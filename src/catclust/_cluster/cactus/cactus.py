@@ -19,7 +19,7 @@ from catclust._report import progress, warn
 from catclust._table.column import Column
 from catclust._table.schema import Schema
 from catclust._table.space import Space
-from catclust._typing import Array, Floats, Labels, Mask, TableLike
+from catclust._typing import Array, Floats, Labels, Mask
 
 _MOST_LEVELS = 253  # of one column; pairs of them are counted
 _TOLERANCE = 0.2
@@ -94,6 +94,7 @@ class CACTUS(Clusterer):
     """
 
     _reading = "categories"
+    _model_: Regions
 
     def __init__(
         self,
@@ -121,27 +122,7 @@ class CACTUS(Clusterer):
     @property
     def regions_(self) -> list[dict[Hashable, list[Any]]]:
         """Each cluster's columns, with its levels in each."""
-        return self._regions_.decode()
-
-    @property
-    def n_clusters_(self) -> int:
-        """The number of clusters found."""
-        return len(self._regions_)
-
-    def predict(self, X: TableLike) -> Labels:
-        """Give the first region that each row is inside, which has the highest lift.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            Columns are matched by name in any order. An unseen level is in no region.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            -1 for a row that is inside none.
-        """
-        return self._regions_.claim(self._regions_.space.pack(X, type(self).__name__))[0]
+        return self._model_.decode()
 
     def _rules(self) -> _Rules:
         uniform = self.alpha is not None
@@ -182,9 +163,9 @@ class CACTUS(Clusterer):
         chosen = chosen[np.argsort(-lifts[chosen], kind="stable")]
         labels, weights = regions[chosen].claim(tiles)
         chosen = chosen[weights > 0]  # denser regions may have taken all the rows of one
-        self._regions_ = regions[chosen]
+        self._model_ = regions[chosen]
         self.supports_, self.lifts_ = supports[chosen], lifts[chosen]
-        return labels if weights.all() else self._regions_.claim(tiles)[0]
+        return labels if weights.all() else self._model_.claim(tiles)[0]
 
 
 def _commonest(column: Column) -> Column:
@@ -197,12 +178,12 @@ def _commonest(column: Column) -> Column:
 
 def _baseline(space: Space, whole: Schema, uniform: bool) -> tuple[Floats, Floats]:
     """Give each slot's expected share of its column's cells, and the weight of those per column."""
-    shares, observed = np.zeros(space.layout.n_slots), np.zeros(len(space.columns))
-    for j, (column, slots) in enumerate(zip(space.columns, space.level_slots, strict=True)):
+    shares, observed = np.zeros(space.slots.count), np.zeros(len(space.columns))
+    for j, (column, own) in enumerate(zip(space.columns, space.slots.levels(shares), strict=True)):
         if not column.is_empty:
             counts = whole.columns[space.positions[j]].counts
             observed[j] = counts.sum()
-            shares[slots] = 1 / np.count_nonzero(counts) if uniform else column.counts / observed[j]
+            own[:] = 1 / np.count_nonzero(counts) if uniform else column.counts / observed[j]
     return shares, observed
 
 
@@ -252,7 +233,7 @@ def _validate(
 ) -> tuple[Array, Floats]:
     """Choose candidates, and give every candidate's support.
 
-    The most surprising go first. Each must pass on the rows that it adds, and those must be most
+    The least likely go first. Each must pass on the rows that it adds, and those must be most
     of its rows, so that the variants of a cluster and the unions of several drop out.
     """
     supports = regions.claim(tiles, np.inf)[1]

@@ -31,29 +31,27 @@ def strong_pairs(space: Space, tiles: Tiles, ratio: float, shares: Floats | None
     have. Without shares, the levels' own frequencies stand in, and the excess must be significant.
     Each two columns are judged on the rows that have both.
     """
-    n_slots = space.layout.n_slots
+    n_slots = space.slots.count
     require_memory(
         _BYTES_PER_PAIR * n_slots**2,
         f"The pairs of {n_slots:,} levels",
         "Ignore some columns, or use KModes or LatentClass.",
     )
     counts, strengths = native.count_pairs(tiles), np.zeros((n_slots, n_slots), np.float32)
-    firsts = np.array([slots.start - 1 for slots in space.level_slots])  # the slots of gaps
-    owners = space.slot_columns
-    counts[:, firsts] = 0
+    firsts, owners = space.slots.missing, space.slots.columns
+    counts[:, firsts] = counts[firsts] = 0
     usable = np.zeros(n_slots, bool)
-    for column, slots in zip(space.categorical, space.level_slots, strict=True):
-        usable[slots] = (column.counts > 0) & (column.weight > 0)
+    for column, levels in zip(space.categorical, space.slots.levels(usable), strict=True):
+        levels[:] = (column.counts > 0) & (column.weight > 0)
     sizes = np.bincount(owners, usable)
     usable &= sizes[owners] > 1
     sizes[sizes == 1] = 0
-
     overlaps = np.empty((len(firsts), len(firsts)))
-    for j, slots in enumerate(space.level_slots):
-        block = counts[slots.start : slots.stop + 1]  # with the unseen level
+    for j, slots in enumerate(space.slots.spans):
+        block = counts[slots]
         row_sums = np.add.reduceat(block, firsts, axis=1)
         overlaps[j] = row_sums.sum(axis=0)
-        a, b = np.nonzero(block * np.outer(usable[slots.start : slots.stop + 1], usable))
+        a, b = np.nonzero(block * np.outer(usable[slots], usable))
         both, total = block[a, b], overlaps[j, owners[b]]
         if shares is None:
             first, second = row_sums[a, owners[b]], block.sum(axis=0)[b]

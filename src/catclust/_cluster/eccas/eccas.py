@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,13 +11,12 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import column_or_1d
 
 from catclust._checks import check_lengths, check_seed, draw_seed
-from catclust._cluster.eccas.learning import Learner, Voters
+from catclust._cluster.eccas.learning import Learner
 from catclust._cluster.eccas.reservoir import Reservoir
 from catclust._cluster.eccas.settings import Settings
 from catclust._fit.base import Estimator, Training
-from catclust._model.centres import Centres, ReadableCentres
 from catclust._model.summaries import Summaries
-from catclust._model.voters import Examples
+from catclust._model.voters import Examples, Voters
 from catclust._table.cells import from_list
 from catclust._table.errors import NothingObservedError
 from catclust._table.schema import Schema
@@ -27,7 +26,7 @@ from catclust._typing import Array, Floats, Labels, Seed, TableLike
 _MOST_DRIFT = 0.02  # the share of the rows that would have to change class
 
 
-class ECCASClassifier(ClassifierMixin, ReadableCentres, Estimator):
+class ECCASClassifier(ClassifierMixin, Estimator):
     """Classify mixed rows by clusters that each hold one class (after Li and Ye, 2006).
 
     A grid cuts the numbers' ranges. A row joins the nearest cluster in its cell if that has its
@@ -94,11 +93,10 @@ class ECCASClassifier(ClassifierMixin, ReadableCentres, Estimator):
     """
 
     classes_: Array
-    _by_class_: Summaries
     _n_rows_: float
-    _voters_: Voters
+    _model_: Voters
     _built_for_: Floats  # the classes' shares when every step was last taken
-    _reserve_: Reservoir | None
+    _reservoir_: Reservoir | None
 
     def __init__(
         self,
@@ -206,12 +204,7 @@ class ECCASClassifier(ClassifierMixin, ReadableCentres, Estimator):
         ndarray of shape (n_rows, n_classes)
             A row with no observed cell gets the classes' shares of the training rows.
         """
-        tiles = self._by_class_.space.pack(X, type(self).__name__)
-        votes = self._voters_.kept.vote(tiles, [self.n_clusters_], [self.n_neighbors_])
-        shares: Floats = votes[0, 0]
-        if tiles.has_gaps:
-            shares[~tiles.observed()] = self._class_shares()
-        return shares
+        return self._model_.predict_proba(X, type(self).__name__)
 
     def predict(self, X: TableLike) -> Array:
         """Give each row's class.
@@ -225,43 +218,48 @@ class ECCASClassifier(ClassifierMixin, ReadableCentres, Estimator):
         ndarray of shape (n_rows,)
             The class with the most votes, and the first in `classes_` on a tie.
         """
-        best: Array = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(best)
+        return self._predict(X, self.classes_.dtype)
 
     @property
     def n_clusters_(self) -> int:
         """The number of clusters that vote."""
-        return len(self._voters_.kept)
+        return self._model_.n_clusters
 
     @property
-    def _cluster_centres(self) -> Centres:
-        return self._voters_.kept.centres
+    def cluster_centers_(self) -> TableLike:
+        """The centres, in the fitted table's columns, values and kind of container."""
+        return self._model_.kept.centres.decode()
+
+    @property
+    def level_frequencies_(self) -> dict[Hashable, dict[Any, Floats]]:
+        """``[column][level]`` is that level's share in each cluster."""
+        return self._model_.kept.centres.level_frequencies()
 
     @property
     def cluster_classes_(self) -> Array:
         """The class of each cluster."""
-        return self.classes_.take(self._voters_.kept.classes)
+        return self.classes_.take(self._model_.kept.classes)
 
     @property
     def cluster_weights_(self) -> Floats:
         """The row weight of each cluster."""
-        return self._voters_.kept.summaries.weights.copy()
+        return self._model_.kept.summaries.weights.copy()
 
     @property
     def column_weights_(self) -> dict[Hashable, float]:
         """The learnt weight of each column, which multiplies its weight in the schema."""
-        space, relevance = self._by_class_.space, self._voters_.kept.relevance
-        levels = [relevance[slots] for slots in space.level_slots]
-        weights = [w.sum() / max(1, len(w)) for w in levels] + [*relevance[space.layout.n_slots :]]
+        space, relevance = self._model_.by_class.space, self._model_.kept.relevance
+        levels = space.slots.levels(relevance)
+        weights = [w.sum() / max(1, len(w)) for w in levels] + [*space.slots.numbers(relevance)]
         found = {c.name: float(w) for c, w in zip(space.columns, weights, strict=True)}
         return {name: found[name] for name in space.schema.names if name in found}
 
     def _start(self, training: Training, y: Array, *, is_stream: bool) -> None:
         settings, rng = Settings.of(self), check_seed(self.random_state)
-        rows, self._by_class_ = self._read(training, y, rng)
-        self._n_rows_, self._built_for_ = rows.evidence, self._class_shares()
-        self._keep(Learner(settings, self._by_class_, self._n_rows_).build(rows, rng))
-        self._reserve_ = Reservoir.empty(self._by_class_).offered(rows, rng) if is_stream else None
+        rows, by_class = self._read(training, y, rng)
+        self._n_rows_, self._built_for_ = rows.evidence, _class_shares(by_class)
+        self._keep(Learner(settings, by_class, self._n_rows_, self.classes_).build(rows, rng))
+        self._reservoir_ = Reservoir.empty(by_class).offered(rows, rng) if is_stream else None
 
     def _absorb(self, training: Training, y: Array, renumbered: Labels) -> None:
         """Add a batch. `renumbered` gives the new number of each class that was known."""
@@ -269,22 +267,22 @@ class ECCASClassifier(ClassifierMixin, ReadableCentres, Estimator):
         rng = np.random.default_rng([seed, int(self._n_rows_)])
         rows, by_class = self._read(training, y, rng)
         space, n_classes = by_class.space, len(self.classes_)
-        self._by_class_ = by_class + self._by_class_.moved_to(space).pooled(renumbered, n_classes)
+        by_class += self._model_.by_class.moved_to(space).pooled(renumbered, n_classes)
         self._n_rows_ += rows.evidence
         self._built_for_ = np.bincount(renumbered, self._built_for_, n_classes).astype(float)
-        learner = Learner(settings, self._by_class_, self._n_rows_)
-        if self._reserve_ is not None:
-            self._reserve_ = self._reserve_.moved_to(space, renumbered).offered(rows, rng)
-            if np.abs(self._class_shares() - self._built_for_).sum() / 2 > _MOST_DRIFT:
-                self._built_for_ = self._class_shares()
-                self._keep(learner.build(self._reserve_.rows(rng), rng))
+        learner = Learner(settings, by_class, self._n_rows_, self.classes_)
+        if self._reservoir_ is not None:
+            self._reservoir_ = self._reservoir_.moved_to(space, renumbered).offered(rows, rng)
+            if np.abs(_class_shares(by_class) - self._built_for_).sum() / 2 > _MOST_DRIFT:
+                self._built_for_ = _class_shares(by_class)
+                self._keep(learner.build(self._reservoir_.rows(rng), rng))
                 return
-        ranked = self._voters_.ranked
+        ranked = self._model_.ranked
         ranked = replace(ranked, classes=renumbered[ranked.classes])
-        self._keep(learner.extend(replace(self._voters_, ranked=ranked), rows))
+        self._keep(learner.extend(replace(self._model_, ranked=ranked), rows))
 
     def _keep(self, voters: Voters) -> None:
-        self._voters_ = voters
+        self._model_ = voters
         self.n_intervals_, self.grouping_ = voters.n_intervals, voters.grouping
         self.outlier_threshold_, self.n_neighbors_ = voters.outlier_threshold, voters.n_neighbors
 
@@ -301,9 +299,10 @@ class ECCASClassifier(ClassifierMixin, ReadableCentres, Estimator):
     def _number(self, y: Array) -> Labels:
         return np.searchsorted(self.classes_, y).astype(np.int32)
 
-    def _class_shares(self) -> Floats:
-        shares: Floats = self._by_class_.weights / self._by_class_.weights.sum()
-        return shares
+
+def _class_shares(by_class: Summaries) -> Floats:
+    shares: Floats = by_class.weights / by_class.weights.sum()
+    return shares
 
 
 def _check_classes(y: ArrayLike, n_rows: int) -> Array:
@@ -311,8 +310,9 @@ def _check_classes(y: ArrayLike, n_rows: int) -> Array:
         raise ValueError("ECCASClassifier requires y to be passed, but the target y is None.")
     classes: Array = column_or_1d(y, warn=True)
     check_lengths(y=len(classes), X=n_rows)
-    if classes.dtype.kind in "Of":
-        for row in np.flatnonzero(from_list(classes.tolist(), "y").missing())[:1]:
-            raise ValueError(f"Row {row} of y is missing or NaN; leave out rows with no class.")
+    if classes.dtype.kind in "Of" and (gaps := from_list(classes.tolist(), "y").missing()).any():
+        raise ValueError(
+            f"Row {gaps.argmax()} of y is missing or NaN; leave out rows with no class."
+        )
     check_classification_targets(classes)
     return classes

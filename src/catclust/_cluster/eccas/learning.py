@@ -10,29 +10,11 @@ from catclust._cluster.eccas.choices import FOLDS, HELD_OUT, choose_intervals, f
 from catclust._cluster.eccas.relevance import relevance_of
 from catclust._cluster.eccas.settings import Settings
 from catclust._model.summaries import Summaries
-from catclust._model.voters import ClassClusters, Examples
+from catclust._model.voters import ClassClusters, Examples, Voters
 from catclust._report import progress
-from catclust._state import State
-from catclust._typing import Floats
+from catclust._typing import Array, Floats
 
 _TITLE = "ECCASClassifier"
-
-
-@dataclass(frozen=True, eq=False)
-class Voters(State):
-    """Ranked clusters, and the settings under which they vote."""
-
-    ranked: ClassClusters  # with the outliers, which later batches may add to
-    n_intervals: int
-    grouping: bool
-    losses: Floats  # of the candidate thresholds and neighbour counts
-    outlier_threshold: float
-    n_neighbors: int
-
-    @cached_property
-    def kept(self) -> ClassClusters:
-        """The clusters that are no outliers."""
-        return self.ranked.first(self.ranked.count_kept(self.outlier_threshold))
 
 
 @dataclass(frozen=True)
@@ -42,6 +24,7 @@ class Learner:
     settings: Settings
     by_class: Summaries
     n_rows: float
+    classes: Array
 
     def build(self, rows: Examples, rng: np.random.Generator) -> Voters:
         """Take every step, first on folds to choose the settings and then on all the rows."""
@@ -94,7 +77,7 @@ class Learner:
         self, ranked: ClassClusters, n_intervals: int, grouping: bool, losses: Floats
     ) -> Voters:
         best = self.settings.candidates.best(ranked, losses)
-        return Voters(ranked, n_intervals, grouping, losses, *best)
+        return Voters(ranked, n_intervals, grouping, losses, *best, self.by_class, self.classes)
 
     def _intervals_for(self, rows: Examples) -> int:
         given, most = self.settings.n_intervals, self.settings.max_clusters

@@ -19,20 +19,21 @@ def relevance_of(by_class: Summaries, kind: CentreKind, gamma: float, n_rows: fl
     for two classes is its squared correlation. Histograms get their column's Cramer's V squared.
     """
     space, floor = by_class.space, _FLOOR / n_rows
-    levels = np.zeros(space.layout.n_slots)
-    for counts, slots in zip(by_class.level_counts, space.level_slots, strict=True):
+    levels = np.zeros(space.slots.count)
+    parts = space.slots.levels(levels), space.slots.levels(levels, with_unseen=True)
+    for counts, seen, every in zip(by_class.level_counts, *parts, strict=True):
         sizes = counts.sum(axis=1, keepdims=True)
         shares = ratio(counts, sizes)
         explained = _explained(sizes, shares, counts * (1 - shares), floor)
         if kind == "means":  # a mismatch shows in two indicators
-            levels[slots] = gamma / 2 * explained
+            seen[:] = gamma / 2 * explained
         elif (
             freedom := min(np.count_nonzero(sizes), np.count_nonzero(counts.any(axis=0))) - 1
         ) > 0:
             phi_squared = np.sum(shares * ratio(counts, counts.sum(axis=0))) - 1
-            levels[slots.start : slots.stop + 1] = gamma * (phi_squared / freedom + floor)
+            every[:] = gamma * (phi_squared / freedom + floor)
         else:
-            levels[slots.start : slots.stop + 1] = gamma * explained.max(initial=0)
+            every[:] = gamma * explained.max(initial=0)
     numbers = _explained(by_class.observed, by_class.means, by_class.squares, floor)
     varies = np.array([column.high > column.low for column in space.numeric], bool)
     return np.concatenate([levels, numbers * varies])

@@ -53,8 +53,7 @@ class Reservoir(State):
     def rows(self, rng: np.random.Generator) -> Examples:
         """Give the rows in random order, weighted to stand for all that were seen."""
         summaries, space = self.summaries, self.summaries.space
-        counts = summaries.values[:, 1:]
-        columns = [counts[:, s.start - 1 : s.stop + 1].argmax(axis=1) for s in space.level_slots]
+        columns = [counts.argmax(axis=1) for counts in space.slots.by_code(summaries.counts)]
         columns += list(np.where(summaries.observed > 0, summaries.means, np.nan).T)
         weights: Floats = summaries.weights * (self.n_seen / len(self.classes))
         tiles = native.pack(space.layout, columns, [native.Rule()] * len(columns), weights)

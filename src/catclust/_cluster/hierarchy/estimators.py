@@ -8,12 +8,11 @@ from catclust._checks import check_real
 from catclust._cluster.hierarchy import linkage as hierarchy
 from catclust._cluster.hierarchy.cutting import cut, tree_coefficient
 from catclust._fit.base import warn_of_few_clusters
-from catclust._fit.distances import DistanceClusterer
-from catclust._model.exemplars import Distances
+from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._table.cells import as_coded
 from catclust._table.schema import Schema
 from catclust._table.table import Table
-from catclust._typing import Floats, Labels, Mask, TableLike
+from catclust._typing import Floats, Labels, Mask
 
 
 class TreeClusterer(DistanceClusterer):
@@ -35,40 +34,23 @@ class TreeClusterer(DistanceClusterer):
         if self.n_clusters is None:
             threshold = check_real("distance_threshold", self.distance_threshold)
             tree = self._grow(distances)
-            self.n_clusters_ = _count_left(tree[:, 2] < threshold)
+            k = _count_left(tree[:, 2] < threshold)
         else:
             wanted = distances.check_n_clusters(self.n_clusters)
             tree = self._grow(distances)
-            self.n_clusters_ = min(wanted, self._count_distinct(distances, tree))
-            warn_of_few_clusters(self.n_clusters_, wanted)
+            k = min(wanted, self._count_distinct(distances, tree))
+            warn_of_few_clusters(k, wanted)
         self.linkage_matrix_, self.leaves_ = tree, distances.rows
         self.coefficient_ = tree_coefficient(tree, distances.weights)
-        labels = cut(tree, self.n_clusters_)
+        labels = cut(tree, k)
         kept = np.flatnonzero(~distances.thin_rows(labels))
         if distances.n_cells is not None:  # so that the fullest row wins a tie
             kept = kept[np.argsort(-distances.n_cells[kept], kind="stable")]
-        self._members_, self._member_labels_ = distances.keep(kept), labels[kept]
+        self._model_ = distances.keep(kept, labels[kept])
         return labels
 
     def _count_distinct(self, distances: Distances, tree: Floats) -> int:
         return _count_left(tree[:, 2] == 0)
-
-    def predict(self, X: TableLike) -> Labels:
-        """Give each row the cluster of the nearest fitted row, the fullest of them on a tie.
-
-        Fitted rows with under half the cells of their cluster's average row are passed over.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            With ``metric="precomputed"``, the distances from new rows to the fitted ones.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            -1 for a row with no observed cell.
-        """
-        return self._members_.label(X, self._member_labels_, type(self).__name__)
 
 
 def _count_left(allowed: Mask) -> int:
@@ -83,6 +65,9 @@ def _count_unequal_rows(table: Table) -> int:
 
 class AgglomerativeClustering(TreeClusterer):
     """Merge the two closest clusters again and again, and cut the tree.
+
+    `predict` gives a row the cluster of the nearest fitted row, the fullest of them on a tie. It
+    passes over those with under half the cells of their cluster's average row.
 
     Parameters
     ----------
@@ -163,6 +148,9 @@ class AgglomerativeClustering(TreeClusterer):
 
 class DivisiveClustering(TreeClusterer):
     """Split the widest cluster again and again, as `diana` does, and cut the tree.
+
+    `predict` gives a row the cluster of the nearest fitted row, the fullest of them on a tie. It
+    passes over those with under half the cells of their cluster's average row.
 
     Parameters
     ----------

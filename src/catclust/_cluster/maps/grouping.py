@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from catclust._cluster.kmeans import KMeans
+from catclust._fit.restarts import Restarts
+from catclust._fit.rows import Partition
 from catclust._model.centres import Centres
 from catclust._table.space import Space
 from catclust._table.table import fit_table
@@ -24,10 +26,10 @@ def count_groups(units: Centres, hits: Floats, n_rows: float, seed: int) -> int:
     """Find the number of groups with the best `tightening`."""
     is_hit = hits > 0
     table = fit_table(units.points()[is_hit], None, "mixed", hits[is_hit] / hits.sum())
-    space, model = Space(table.schema, "plain"), KMeans(n_init=_N_INIT, random_state=seed)
-    tiles = space.pack(table)  # once, since a unit has a column for every level
+    restarts = Restarts("means", n_init=_N_INIT, random_state=seed)
+    rows = Partition.of(Space(table.schema, "plain"), table)  # once: each level is a column
     most = min(_MOST_CLUSTERS, len(table), int(math.sqrt(min(4 * len(table), 2 * n_rows))))
-    costs = [model._search_by_lloyd(space, tiles, k).cost for k in range(1, most + 1)]
+    costs = [restarts.search_by_lloyd(rows, k).cost for k in range(1, most + 1)]
     return 1 + int(np.argmax([tightening(costs[0], cost, k) for k, cost in enumerate(costs, 1)]))
 
 

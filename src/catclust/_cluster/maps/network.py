@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from catclust._fit.centres import CentreClusterer
-from catclust._machine import require_memory
 from catclust._model.centres import Centres
 from catclust._native import maps as native
 from catclust._native.table import Tiles
@@ -20,12 +20,13 @@ from catclust._typing import Array, Floats, Labels, TableLike
 class MapClusterer(CentreClusterer):
     """A network whose units are grouped into clusters, perhaps one each.
 
-    A unit that won no row has no cluster, so `_centres_` holds only the others. A row's cluster is
+    A unit that won no row has no cluster, so the model holds only the others. A row's cluster is
     that of the nearest of them.
     """
 
     _units_: Centres
-    _clusters_: Labels  # of `_centres_`
+    _model_: Centres
+    inertia_: float
     hits_: Floats
 
     @property
@@ -42,8 +43,8 @@ class MapClusterer(CentreClusterer):
     def _name_clusters(self, groups: Array, winners: Labels) -> Labels:
         """Make a cluster of each group of units that has hits, and label the winners."""
         is_hit = self.hits_.ravel() > 0
-        self._centres_ = self._units_.take(is_hit)
-        self._clusters_ = np.unique(groups[is_hit], return_inverse=True)[1].astype(np.int32)
+        clusters = np.unique(groups[is_hit], return_inverse=True)[1].astype(np.int32)
+        self._model_ = replace(self._units_.take(is_hit), clusters=clusters)
         labels: Labels = self.unit_labels_.ravel()[winners]
         return labels
 
@@ -51,7 +52,8 @@ class MapClusterer(CentreClusterer):
     def unit_labels_(self) -> Labels:
         """Each unit's cluster, or -1 if it won no row."""
         labels = np.full(self.hits_.shape, -1, np.int32)
-        labels[self.hits_ > 0] = self._clusters_
+        assert self._model_.clusters is not None
+        labels[self.hits_ > 0] = self._model_.clusters
         return labels
 
     @property
@@ -75,39 +77,11 @@ class MapClusterer(CentreClusterer):
         return means.reshape(self.hits_.shape)
 
     @property
-    def n_clusters_(self) -> int:
-        """The number of clusters found."""
-        return int(self._clusters_.max()) + 1
-
-    @property
     def _cluster_centres(self) -> Centres:
-        hits, clusters = self.hits_[self.hits_ > 0], self._clusters_
+        hits, clusters = self.hits_[self.hits_ > 0], self.unit_labels_[self.hits_ > 0]
         shares = hits / np.bincount(clusters, hits)[clusters]
-        means = csr_array((shares, (clusters, np.arange(len(hits))))) @ self._centres_.values
-        return Centres(self._centres_.space, "means", means)
-
-    def predict(self, X: TableLike) -> Labels:
-        """Give the cluster of each row's nearest unit, among those that won a row in the fit.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            -1 for a row with no observed cell.
-        """
-        return np.append(self._clusters_, np.int32(-1))[super().predict(X)]
-
-    def _distances(self, tiles: Tiles) -> Floats:
-        """Measure to the nearest unit of each cluster."""
-        require_memory(
-            24 * len(tiles) * len(self._centres_), "The distances", "Transform fewer rows."
-        )
-        order = np.argsort(self._clusters_)
-        starts = np.searchsorted(self._clusters_[order], np.arange(self.n_clusters_))
-        return np.minimum.reduceat(super()._distances(tiles)[:, order], starts, axis=1)
+        means = csr_array((shares, (clusters, np.arange(len(hits))))) @ self._model_.values
+        return Centres(self._model_.space, "means", means)
 
     def winners(self, X: TableLike) -> Labels:
         """Give each row's nearest unit, among all of them.
@@ -121,7 +95,7 @@ class MapClusterer(CentreClusterer):
         ndarray of shape (n_rows,)
             Positions in ``prototypes_``, and -1 for a row with no observed cell.
         """
-        return self._units_.assigner.assign(self._pack(X))
+        return self._units_.assigner.assign(self._units_.space.pack(X, type(self).__name__))
 
     def quantization_error(self, X: TableLike) -> float:
         """Give the mean distance of the rows from their nearest units.
@@ -135,7 +109,7 @@ class MapClusterer(CentreClusterer):
         -------
         float
         """
-        winners, costs = self._units_.nearest(self._pack(X))
+        winners, costs = self._units_.nearest(self._units_.space.pack(X, type(self).__name__))
         return _mean_of_observed(np.sqrt(costs), winners)
 
     def topographic_error(self, X: TableLike) -> float:
@@ -150,7 +124,7 @@ class MapClusterer(CentreClusterer):
         -------
         float
         """
-        tiles, assigner = self._pack(X), self._units_.assigner
+        tiles, assigner = self._units_.space.pack(X, type(self).__name__), self._units_.assigner
         first = assigner.assign(tiles)
         second = native.runners_up(assigner, tiles, first)
         n_units, (low, high) = np.int64(len(self._units_)), self.edges_.T

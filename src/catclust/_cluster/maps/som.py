@@ -9,12 +9,17 @@ from catclust._checks import check_choice, check_count, check_real, check_seed, 
 from catclust._cluster.maps.grouping import count_groups, group_units
 from catclust._cluster.maps.network import MapClusterer
 from catclust._cluster.maps.online import count_epochs, plan_visits, random_rows
-from catclust._fit.base import PartitionedClusterer, Training, check_n_clusters
+from catclust._fit import streams
+from catclust._fit.base import Training, check_n_clusters
 from catclust._fit.centres import centres_from
-from catclust._fit.iteration import assign
-from catclust._fit.restarts import NO_LABELS
+from catclust._fit.iteration import (
+    NO_LABELS,
+    Assignment,
+    assign,
+    nearest_centre_step,
+    step_and_refill,
+)
 from catclust._fit.rows import Partition, Rows
-from catclust._fit.streams import StreamingClusterer
 from catclust._model.centres import Centres, require_memory_for_centres
 from catclust._model.grid import Grid
 from catclust._model.summaries import Summaries
@@ -34,7 +39,7 @@ _BATCH_EPOCHS = 30
 _LEAST = 1e-12  # rate or radius
 
 
-class SOM(MapClusterer, StreamingClusterer, PartitionedClusterer):
+class SOM(MapClusterer):
     """Lay the rows out on a grid of units, so that like rows fall on nearby units.
 
     A unit holds level frequencies and means, and distances are those of `KMeans` on standardised
@@ -139,6 +144,8 @@ class SOM(MapClusterer, StreamingClusterer, PartitionedClusterer):
         """The pairs of adjacent units: six around a hexagon, and eight around a square."""
         return self._grid_.edges
 
+    partial_fit = streams.partial_fit
+
     def _fit(self, training: Training) -> Labels:
         self._begin()
         if self._check_grouping() not in {None, "auto"}:
@@ -217,17 +224,19 @@ class SOM(MapClusterer, StreamingClusterer, PartitionedClusterer):
         Training may never part rare rows. Then the nearest idle unit goes to the costliest row.
         """
         k = self._check_grouping()
-        n_wanted = k if isinstance(k, int) else 1
-        for n_moved in range(n_wanted + 1):
-            won = rows.reduce(assign, self._units_)
-            hits = won.summaries.weights + self.hits_.ravel()
-            if n_moved == n_wanted or np.count_nonzero(hits) >= n_wanted or not won.worst_cost:
-                break
-            values = self._units_.values.copy()
+        n_wanted, past = k if isinstance(k, int) else 1, self.hits_.ravel()
+
+        def nearest_idle(units: Centres, won: Assignment) -> int | None:
+            hits = won.summaries.weights + past
+            if np.count_nonzero(hits) >= n_wanted:
+                return None
             row = Centres(rows.space, "means", won.worst_row[None])
-            distances = np.linalg.norm(self._units_.points() - row.points(), axis=1)
-            values[np.where(hits > 0, np.inf, distances).argmin()] = won.worst_row
-            self._units_ = Centres(rows.space, "means", values)
+            distances = np.linalg.norm(units.points() - row.points(), axis=1)
+            return int(np.where(hits > 0, np.inf, distances).argmin())
+
+        step = nearest_centre_step(rows)
+        self._units_, won = step_and_refill(step, self._units_, nearest_idle, n_wanted)
+        hits = won.summaries.weights + past
         self.hits_, self.inertia_ = hits.reshape(self.hits_.shape), won.cost
 
     def _train_online(

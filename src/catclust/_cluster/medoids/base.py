@@ -1,4 +1,4 @@
-"""What estimators with medoids share: settling on them, and using them once they are fitted."""
+"""What estimators with medoids share: keeping them, and using them once they are fitted."""
 
 from typing import Any
 
@@ -7,12 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from catclust._checks import check_weights
-from catclust._cluster.medoids.pam import Cover, complete
+from catclust._cluster.medoids.pam import Assignment, complete
 from catclust._distance.metric import warn_of_unrelated
 from catclust._fit.base import warn_of_few_clusters
-from catclust._fit.distances import DistanceClusterer
+from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._machine import require_memory
-from catclust._model.exemplars import Distances, Reference
 from catclust._native.distance import pairwise
 from catclust._native.neighbours import k_nearest
 from catclust._numeric import total_cost
@@ -20,55 +19,35 @@ from catclust._typing import Array, Floats, Labels, TableLike
 
 
 class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, DistanceClusterer):
-    """A clusterer whose `_cluster` ends in `_settle`, and whose rows go to the nearest medoid."""
+    """A clusterer whose `_cluster` ends in `_keep`, and whose rows go to the nearest medoid."""
 
-    _medoids_: Reference
+    inertia_: float
+    n_iter_: int
 
-    def _settle(self, distances: Distances, found: Cover, k: int) -> Labels:
+    def _keep(self, distances: Distances, found: Assignment, k: int) -> Labels:
         found = complete(distances, found, k)
         warn_of_few_clusters(len(found.medoids), k)
-        self._medoids_ = distances.keep(found.medoids)
+        self._model_ = distances.keep(found.medoids, np.arange(len(found.medoids)))
         self.inertia_ = found.cost
         if distances.source.unrelated_pair is None:  # otherwise `_fit` warns
-            warn_of_unrelated(found.source, self._medoids_.rows, distances.rows)
+            warn_of_unrelated(found.source, self._model_.rows, distances.rows)
         return found.labels.astype(np.int32)
 
     @property
     def medoid_indices_(self) -> Array:
         """Where the medoids are among the rows that `fit` was given, in rising order."""
-        return self._medoids_.rows.copy()
+        return self._model_.rows.copy()
 
     @property
     def cluster_centers_(self) -> TableLike:
         """The medoids, in the fitted table's columns, values and kind of container."""
-        if self._medoids_.table is None:
+        if self._model_.table is None:
             raise AttributeError("Precomputed distances have no table; see medoid_indices_.")
-        return self._medoids_.table.decode()
-
-    @property
-    def n_clusters_(self) -> int:
-        """The number of clusters found."""
-        return len(self._medoids_)
+        return self._model_.table.decode()
 
     @property
     def _n_features_out(self) -> int:
         return self.n_clusters_
-
-    def predict(self, X: TableLike) -> Labels:
-        """Give each row's nearest medoid.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            Columns are matched by name in any order. With ``metric="precomputed"``, the distances
-            from the new rows to all the fitted ones.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The lowest label on a tie, and -1 for a row with no observed cell.
-        """
-        return self._medoids_.label(X, np.arange(self.n_clusters_), type(self).__name__)
 
     def transform(self, X: TableLike) -> Floats:
         """Give each row's distance to each medoid.
@@ -81,7 +60,7 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
         -------
         ndarray of shape (n_rows, n_clusters)
         """
-        source, _ = self._medoids_.measure(X, type(self).__name__)
+        source, _ = self._model_.measure(X, type(self).__name__)
         shape = source.n_queries, source.n_rows
         require_memory(
             8 * shape[0] * shape[1], "The distances", "Transform fewer rows, or use predict."
@@ -104,6 +83,6 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
         -------
         float
         """
-        source, observed = self._medoids_.measure(X, type(self).__name__)
+        source, observed = self._model_.measure(X, type(self).__name__)
         weights, costs = check_weights(sample_weight, len(observed)), k_nearest(source, 1)[0][:, 0]
         return 0.0 - total_cost(np.where(observed, costs, 0), weights)

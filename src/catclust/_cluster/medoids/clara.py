@@ -1,19 +1,25 @@
 """CLARA: k-medoids on samples."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from catclust._checks import check_count, check_seed, is_auto
 from catclust._cluster.medoids.base import MedoidClusterer
-from catclust._cluster.medoids.pam import search
-from catclust._model.exemplars import Distances
-from catclust._numeric import is_cheaper
-from catclust._report import progress
+from catclust._cluster.medoids.pam import Assignment, search
+from catclust._fit.distances import Distances
+from catclust._fit.restarts import keep_cheapest
+from catclust._sampling import sample_by_weight, sample_rows
 from catclust._table.schema import Schema
 from catclust._typing import Array, Floats, Labels, Seed
 
 _BASE_ROWS, _ROWS_PER_CLUSTER = 1500, 20
+
+
+class _Run(NamedTuple):
+    found: Assignment
+    cost: float
+    n_iter: int
 
 
 class CLARA(MedoidClusterer):
@@ -91,16 +97,17 @@ class CLARA(MedoidClusterer):
         k, rng = distances.check_n_clusters(self.n_clusters), check_seed(self.random_state)
         size, n_init = self._sample_size(k), check_count("n_init", self.n_init)
         max_iter = check_count("max_iter", self.max_iter, 0)
-        best, carried = None, np.arange(0)
-        with progress(self.verbose, type(self).__name__, n_init) as advance:
-            for _ in range(n_init):
-                rows, weights = _draw(distances, size, carried, rng)
-                found, n_iter = search(distances, rows, weights, k, rng, max_iter=max_iter)
-                if best is None or is_cheaper(found.cost, best.cost):
-                    best, carried, self.n_iter_ = found, found.medoids, n_iter
-                advance()
-        assert best is not None
-        return self._settle(distances, best, k)
+
+        def run(_: int, best: _Run | None) -> _Run:
+            rows, weights = _draw(
+                distances, size, best.found.medoids if best else np.arange(0), rng
+            )
+            found, n_iter = search(distances, rows, weights, k, rng, max_iter=max_iter)
+            return _Run(found, found.cost, n_iter)
+
+        best = keep_cheapest(run, range(n_init), self.verbose, type(self).__name__)
+        self.n_iter_ = best.n_iter
+        return self._keep(distances, best.found, k)
 
     def _sample_size(self, k: int) -> int:
         if is_auto("sample_size", self.sample_size):
@@ -116,9 +123,7 @@ def _draw(
     if n <= size:
         return np.arange(n), weights
     if weights is None:
-        return np.union1d(rng.choice(n, size, replace=False), carried), None
-    # Priority sampling (Duffield, Lund and Thorup, 2007): a heavy row is always drawn.
-    priorities = weights / (1 - rng.random(n))
-    order = np.argpartition(priorities, n - size - 1)
-    threshold, rows = priorities[order[n - size - 1]], np.union1d(order[n - size :], carried)
-    return rows, np.maximum(weights[rows], threshold * (priorities[rows] > threshold))
+        return np.union1d(sample_rows(n, size, rng), carried), None
+    drawn, weights = sample_by_weight(weights, size, rng)
+    rows = np.union1d(drawn, carried)
+    return rows, weights[rows]

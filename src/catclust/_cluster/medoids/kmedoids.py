@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from catclust._checks import check_choice, check_count, check_seed, is_auto, is_estimator
 from catclust._cluster.medoids.base import MedoidClusterer
 from catclust._cluster.medoids.pam import search
-from catclust._model.exemplars import Distances
+from catclust._fit.distances import Distances
 from catclust._native.neighbours import k_nearest
 from catclust._report import progress
 from catclust._table.schema import Schema
@@ -118,7 +118,7 @@ class KMedoids(MedoidClusterer):
                 eager=eager,
                 max_iter=check_count("max_iter", self.max_iter, 0),
             )
-        return self._settle(distances, found, k)
+        return self._keep(distances, found, k)
 
     def _plan(self, n_pairs: int, k: int, eager: bool) -> tuple[tuple[str, str], int]:
         """Give the starts of the first and of the later runs, and the number of runs."""

@@ -1,4 +1,4 @@
-"""Finding medoids, and giving them their rows."""
+"""Finding medoids by PAM or FasterPAM, and giving them their rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from catclust._checks import draw_seed
+from catclust._fit.distances import Distances
 from catclust._machine import available_memory, require_memory
-from catclust._model.exemplars import Distances
 from catclust._native import medoids as native
 from catclust._native.distance import Source
 from catclust._native.neighbours import k_nearest
@@ -18,7 +18,7 @@ _SHARE_OF_MEMORY = 0.25  # that kept distances may take
 _BYTES_PER_ROW, _BYTES_PER_MEDOID = 200, 2**15
 
 
-class Cover(NamedTuple):
+class Assignment(NamedTuple):
     """Medoids that each have some row, and every row's nearest."""
 
     medoids: Array
@@ -40,7 +40,7 @@ def search(
     n_runs: int = 1,
     eager: bool = True,
     max_iter: int = 300,
-) -> tuple[Cover, int]:
+) -> tuple[Assignment, int]:
     """Find up to `k` medoids among some rows with these weights, assign all, and count the passes.
 
     `starts` are for the first run and the others. Thin rows make the cheapest medoids, so if one is
@@ -73,7 +73,7 @@ def search(
         rows, weights = rows[~thin[rows]], None if weights is None else weights[~thin[rows]]
 
 
-def assign(distances: Distances, medoids: Array) -> Cover:
+def assign(distances: Distances, medoids: Array) -> Assignment:
     """Label the rows as `predict` would, and drop the medoids that get none."""
     medoids = np.unique(medoids)
     source = distances.towards(medoids)
@@ -85,10 +85,10 @@ def assign(distances: Distances, medoids: Array) -> Cover:
         if len(used) < len(medoids):
             return assign(distances, medoids[used])
     costs[medoids] = 0  # Goodall's measures put a row at some distance from a copy of itself
-    return Cover(medoids, labels, costs, total_cost(costs, distances.weights), source)
+    return Assignment(medoids, labels, costs, total_cost(costs, distances.weights), source)
 
 
-def complete(distances: Distances, found: Cover, k: int) -> Cover:
+def complete(distances: Distances, found: Assignment, k: int) -> Assignment:
     """Bring the clusters up to `k`, if the rows are distinct enough."""
     while len(found.medoids) < k and found.cost > 0:
         more = assign(distances, np.append(found.medoids, found.costs.argmax()))
@@ -101,7 +101,7 @@ def complete(distances: Distances, found: Cover, k: int) -> Cover:
     return found
 
 
-def _fullest_rows_apart(distances: Distances, n_cells: Array, k: int) -> Cover:
+def _fullest_rows_apart(distances: Distances, n_cells: Array, k: int) -> Assignment:
     """Avoid medoids with gaps, which can be at 0 from rows that differ and so hide clusters."""
     found = assign(distances, np.array([n_cells.argmax()]))
     for _ in range(k - 1):

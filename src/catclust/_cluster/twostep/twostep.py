@@ -1,27 +1,28 @@
 """TwoStep."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from catclust._checks import check_choice, check_count, check_real, check_seed, draw_seed
+from catclust._cluster.twostep.merges import Merges, choose_n_clusters
+from catclust._fit import streams
 from catclust._fit.base import (
-    PartitionedClusterer,
     Training,
     check_n_clusters,
     warn_of_few_clusters,
 )
 from catclust._fit.rows import Partition, Rows
-from catclust._fit.streams import StreamingClusterer
-from catclust._model.centres import Centres, ReadableCentres
-from catclust._model.cluster_features import Likelihood, Merges, Mixture, choose_n_clusters
-from catclust._model.leaves import Leaves
+from catclust._model.centres import Centres
+from catclust._model.cluster_features import ClusterFeatures, Likelihood
+from catclust._model.leaves import Leaves, require_room_for_leaves
 from catclust._model.summaries import Summaries
 from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._table.space import Space
-from catclust._typing import Labels, Mask, Seed, TableLike
+from catclust._typing import Floats, Labels, Mask, Seed, TableLike
 
 if TYPE_CHECKING:
     from catclust._fit.dask_frames import Partitions
@@ -30,7 +31,7 @@ _LEAVES_PER_CLUSTER = 4  # a rebuilt tree keeps at least half of its leaves
 _ROWS_PER_LEAF = 10  # with fewer, the weight of a leaf says little of whether it is noise
 
 
-class TwoStep(ReadableCentres, StreamingClusterer, PartitionedClusterer):
+class TwoStep(Clusterer):
     """Cluster a mixed table of any length in one pass, and choose the number of clusters.
 
     This is the method of SPSS (Chiu, Fang, Chen, Wang and Jeris, 2001). Rows are gathered into the
@@ -85,7 +86,7 @@ class TwoStep(ReadableCentres, StreamingClusterer, PartitionedClusterer):
     """
 
     _leaves_: Leaves
-    _clusters_: Mixture
+    _model_: ClusterFeatures
 
     def __init__(
         self,
@@ -109,43 +110,30 @@ class TwoStep(ReadableCentres, StreamingClusterer, PartitionedClusterer):
         self.schema = schema
 
     @property
-    def n_clusters_(self) -> int:
-        """The number of clusters found."""
-        return len(self._clusters_.summaries.values)
-
-    @property
     def n_leaves_(self) -> int:
         """The number of leaves in the tree."""
         return len(self._leaves_)
 
     @property
-    def _cluster_centres(self) -> Centres:
-        return Centres.of_summaries(self._clusters_.summaries, "modes")
+    def cluster_centers_(self) -> TableLike:
+        """The centres, in the fitted table's columns, values and kind of container."""
+        return Centres.of_summaries(self._model_.summaries, "modes").decode()
 
-    def predict(self, X: TableLike) -> Labels:
-        """Give the cluster that each row would join at the least loss of likelihood.
+    @property
+    def level_frequencies_(self) -> dict[Hashable, dict[Any, Floats]]:
+        """``[column][level]`` is that level's share in each cluster."""
+        return Centres.of_summaries(self._model_.summaries, "modes").level_frequencies()
 
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            Columns are matched by name in any order. An unseen level mismatches everything.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The lowest label on a tie, and -1 for an outlier or a row with no observed cell.
-        """
-        clusters = self._clusters_
-        return clusters.assigner.assign(clusters.summaries.space.pack(X, type(self).__name__))
+    partial_fit = streams.partial_fit
 
     def _fit(self, training: Training) -> Labels:
         most = self._check_settings()
         k = 1 if self.n_clusters is None else training.check_n_clusters(self.n_clusters)
         rows = Partition.of(Space(training.table.schema, "standard"), training.table)
         self._learn(rows, most)
-        labels = self._clusters_.assigner.assign(rows.tiles)
+        labels = self._model_.assigner.assign(rows.tiles)
         if self._drop_unused(_flag_used(labels, self.n_clusters_), k):
-            return self._clusters_.assigner.assign(rows.tiles)
+            return self._model_.assigner.assign(rows.tiles)
         return labels
 
     def _fit_partitions(self, partitions: "Partitions") -> None:
@@ -153,18 +141,20 @@ class TwoStep(ReadableCentres, StreamingClusterer, PartitionedClusterer):
         rows = partitions.pack(Space(partitions.schema, "standard"))
         k = check_n_clusters(self.n_clusters or 1, len(rows))
         self._learn(rows, most)
-        self._drop_unused(rows.reduce(_find_used, self._clusters_), k)
+        self._drop_unused(rows.reduce(_find_used, self._model_), k)
 
     def _absorb(self, training: Training) -> Labels:
         most = self._check_settings()
         rows = Partition.of(Space(training.table.schema, "standard"), training.table)
         self._learn(rows, most, self._leaves_)
-        return self._clusters_.assigner.assign(rows.tiles)
+        return self._model_.assigner.assign(rows.tiles)
 
     def _learn(self, rows: Rows, most: int, past: Leaves | None = None) -> None:
         """Give the rows a tree of their own: an old one's threshold would swallow new groups."""
         with progress(self.verbose, type(self).__name__, 2) as advance:
-            leaves = Leaves.grow(rows, most, draw_seed(check_seed(self.random_state)))
+            require_room_for_leaves(rows.space, min(most, len(rows)))
+            seed = draw_seed(check_seed(self.random_state))
+            leaves = rows.reduce(_grow, rows.weight / len(rows), most, seed).leaves
             advance()
             self._finish(leaves if past is None else past.absorb(leaves, most))
 
@@ -172,8 +162,8 @@ class TwoStep(ReadableCentres, StreamingClusterer, PartitionedClusterer):
         """Drop any cluster that lost all the rows of its leaves to others, and tell if one did."""
         has_unused = bool(used.any() and not used.all())
         if has_unused:
-            kept = self._clusters_.summaries.take(used)
-            self._clusters_ = replace(self._clusters_, summaries=kept)
+            kept = self._model_.summaries.take(used)
+            self._model_ = replace(self._model_, summaries=kept)
         warn_of_few_clusters(self.n_clusters_, n_wanted)
         return has_unused
 
@@ -198,7 +188,7 @@ class TwoStep(ReadableCentres, StreamingClusterer, PartitionedClusterer):
         self.selection_ = merges.table(self.criterion.lower(), self.max_clusters)
         k = min(self.n_clusters or choose_n_clusters(self.selection_), merges.n_distinct)
         self._leaves_ = leaves
-        self._clusters_ = Mixture(likelihood, merges.clusters(k), self.noise is not None)
+        self._model_ = ClusterFeatures(likelihood, merges.clusters(k), self.noise is not None)
 
     def _without_noise(self, leaves: Leaves) -> Summaries:
         if self.noise is None:
@@ -210,11 +200,26 @@ class TwoStep(ReadableCentres, StreamingClusterer, PartitionedClusterer):
         return coarse.summaries.take(weights >= least)
 
 
+@dataclass(frozen=True)
+class _Tree:
+    """The leaves of one partition or of several. They add, and stay as few."""
+
+    leaves: Leaves
+    most: int
+
+    def __add__(self, other: "_Tree") -> "_Tree":
+        return _Tree(self.leaves.absorb(other.leaves, self.most), self.most)
+
+
+def _grow(part: Partition, row_weight: float, most: int, seed: int) -> _Tree:
+    return _Tree(Leaves.grow(part.space, part.tiles, row_weight, most, seed), most)
+
+
 def _flag_used(labels: Labels, n_clusters: int) -> Mask:
     used = np.zeros(n_clusters + 1, bool)  # the last is for -1
     used[labels] = True
     return used[:-1]
 
 
-def _find_used(part: Partition, clusters: Mixture) -> Mask:
-    return _flag_used(clusters.assigner.assign(part.tiles), len(clusters.summaries.values))
+def _find_used(part: Partition, clusters: ClusterFeatures) -> Mask:
+    return _flag_used(clusters.assigner.assign(part.tiles), clusters.n_clusters)

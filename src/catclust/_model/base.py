@@ -1,0 +1,21 @@
+"""What every fitted model offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from catclust._state import State
+from catclust._typing import Array, TableLike
+
+
+@dataclass(frozen=True, eq=False)
+class Model(State, ABC):
+    """All that is needed to label new rows. `owner` is what messages call the model."""
+
+    @property
+    @abstractmethod
+    def n_clusters(self) -> int:
+        """The number of clusters."""
+
+    @abstractmethod
+    def predict(self, X: TableLike, owner: str) -> Array:
+        """Label each row."""

@@ -1,0 +1,68 @@
+"""Where each column is within the core's flat rows. No other Python file knows this layout.
+
+A category has one slot for a missing cell, one for each level, and one for an unseen level.
+A centre (``catclust/centres.h``) is every category's slots, then one value per number.
+A summary (``catclust/summary.h``) is a weight, the slots, then the numbers' three moments in turn.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from catclust._typing import Array
+
+
+class Slots:
+    """Gives views along the last axis of an array of centres or summaries, by column."""
+
+    def __init__(self, n_levels: Sequence[int], n_numbers: int) -> None:
+        starts = [0, *accumulate(n + 2 for n in n_levels)]
+        self.spans = [slice(*ends) for ends in pairwise(starts)]
+        self.count, self.n_numbers = starts[-1], n_numbers
+        self.centre_width = self.count + n_numbers
+        self.summary_width = 1 + self.count + 3 * n_numbers
+
+    @cached_property
+    def missing(self) -> Array:
+        """Each category's slot for a missing cell, which is its first."""
+        return np.array([span.start for span in self.spans], np.intp)
+
+    @cached_property
+    def unseen(self) -> Array:
+        """Each category's slot for an unseen level."""
+        return np.array([span.stop - 1 for span in self.spans], np.intp)
+
+    @cached_property
+    def columns(self) -> Array:
+        """The category that each slot belongs to."""
+        return np.repeat(np.arange(len(self.spans)), self.unseen + 1 - self.missing)
+
+    def by_code(self, values: Array) -> list[Array]:
+        """Give each category's slots, indexed by its codes."""
+        return [values[..., span] for span in self.spans]
+
+    def levels(self, values: Array, *, with_unseen: bool = False) -> list[Array]:
+        """Give each category's levels, and after them the unseen one if asked."""
+        return [values[..., s.start + 1 : s.stop - (not with_unseen)] for s in self.spans]
+
+    def categories(self, centres: Array) -> Array:
+        """Give all the slots."""
+        return centres[..., : self.count]
+
+    def numbers(self, centres: Array) -> Array:
+        """Give all the numbers."""
+        return centres[..., self.count :]
+
+    def by_column(self, centres: Array) -> list[Array]:
+        """Give each category's slots, then each number."""
+        return self.by_code(centres) + [centres[..., self.count + j] for j in range(self.n_numbers)]
+
+    def counts(self, summaries: Array) -> Array:
+        """Give the weight in each slot."""
+        return summaries[..., 1 : 1 + self.count]
+
+    def moments(self, summaries: Array) -> Array:
+        """Give ... x 3 x numbers: the observed weights, the means and the squared deviations."""
+        return summaries[..., 1 + self.count :].reshape(*summaries.shape[:-1], 3, self.n_numbers)
