@@ -20,9 +20,9 @@ class Plain:
         self.rows, self.widths = np.hstack(blocks), [block.shape[1] for block in blocks]
         self.weights = np.repeat([(weights or {}).get(name, 1) for name in frame], self.widths)
         self.filled = np.where(np.isnan(self.rows), np.nanmean(self.rows, axis=0), self.rows)
-        slots, n_slots = self.space.level_slots, self.space.layout.n_slots
-        self.width = n_slots + self.space.layout.n_numbers
-        self.places = np.r_[(*slots, slice(n_slots, self.width))]
+        slots, self.width = self.space.slots, self.space.slots.centre_width
+        every = np.arange(self.width)
+        self.places = np.concatenate([*slots.levels(every), slots.numbers(every)])
 
     def start(self, count, seed):
         """Random mixtures of rows, so that no two tie."""

@@ -79,8 +79,10 @@ def test_strong_pairs_follow_a_g_test():
     space = Space(table.schema, "none")
     found, bar, _ = strong_pairs(space, space.pack(table), 1.25, None)
     levels = [
-        (column.name, level, slots.start + i)
-        for column, slots in zip(space.categorical, space.level_slots, strict=True)
+        (column.name, level, slots[i])
+        for column, slots in zip(
+            space.categorical, space.slots.levels(np.arange(space.slots.count)), strict=True
+        )
         for i, level in enumerate(column.levels)
         if column.name != "constant"
     ]
@@ -100,7 +102,11 @@ def test_strong_pairs_follow_a_g_test():
 @given(seed=st.integers(0, 10**6), density=st.sampled_from([0.3, 0.6, 0.9]))
 def test_candidates_are_maximal_and_include_every_distinguished_region(seed, density):
     space = Space(cc.encode(tied_frame(0, 50, 4, 0)).schema, "none")
-    owners = {s: j for j, slots in enumerate(space.level_slots) for s in range(99)[slots]}
+    owners = {
+        s: j
+        for j, slots in enumerate(space.slots.levels(np.arange(space.slots.count)))
+        for s in slots
+    }
     rng, strengths = np.random.default_rng(seed), np.zeros((20, 20), np.float32)
     for a, b in itertools.combinations(owners, 2):
         if owners[a] != owners[b] and rng.random() < density:

@@ -109,7 +109,7 @@ def test_fitness_agrees_with_the_definition(isa, seed, limits, missing):
     starts, steps, blocks = individuals(population), population.steps.copy(), oracles.indicators(X)
     population.score()
     for values, n_steps, fitness in zip(starts, steps, population.fitness, strict=True):
-        centres = [values[:, slots] for slots in space.level_slots] + np.hsplit(values[:, -2:], 2)
+        centres = space.slots.levels(values) + np.hsplit(values[:, -2:], 2)
         for _ in range(n_steps):
             labels = oracles.centre_costs(blocks, centres, "means").argmin(axis=1)
             centres = oracles.centres_of(blocks, labels, len(values), np.ones(len(X)))

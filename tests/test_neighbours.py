@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -129,10 +131,11 @@ def test_a_search_can_be_interrupted():
 @pytest.mark.parametrize("n_numeric", [0, 2])
 def test_new_rows_take_the_label_of_the_nearest_kept_row_in_reach(isa, n_numeric):
     table, X = cc.encode(tied_frame(0, 200, 8, n_numeric)), tied_frame(1, 50, 8, n_numeric)
-    kept, labels = Exemplars(Metric.fit("gower", table), table, np.arange(200), 200), np.arange(200)
+    rows = np.arange(200, dtype=np.int32)
+    kept = Exemplars(Metric.fit("gower", table), table, rows, 200, rows)
     matrix = cc.cdist(X, table, schema=table.schema)
     radius = np.sort(matrix.min(axis=1))[20]
     expected = np.where(matrix.min(axis=1) <= radius, matrix.argmin(axis=1), -1)
-    assert_array_equal(kept.label(X, labels, "test"), matrix.argmin(axis=1))
-    assert_array_equal(kept.label(X, labels, "test", radius=radius), expected)
-    assert_array_equal(kept.label(X.reindex([0, -1]), labels, "test"), [matrix[0].argmin(), -1])
+    assert_array_equal(kept.predict(X, "test"), matrix.argmin(axis=1))
+    assert_array_equal(replace(kept, radius=radius).predict(X, "test"), expected)
+    assert_array_equal(kept.predict(X.reindex([0, -1]), "test"), [matrix[0].argmin(), -1])

@@ -15,7 +15,7 @@ def sample_k_distances(
 ) -> tuple[Floats, Floats]:
     """Give a fixed sample's distances to the neighbours that make up `total`, and its weights.
 
-    A row is its own first neighbour. If all rows weigh less than the total, that is the furthest row.
+    A row is its own first neighbour. If all rows weigh less, the furthest one counts.
     """
     n = source.n_rows
     weights = np.ones(n) if weights is None else weights

@@ -10,6 +10,7 @@ from catclust._checks import check_choice, check_count, check_real, check_seed, 
 from catclust._cluster.twostep.merges import Merges, choose_n_clusters
 from catclust._fit import streams
 from catclust._fit.base import (
+    Clusterer,
     Training,
     check_n_clusters,
     warn_of_few_clusters,
