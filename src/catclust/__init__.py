@@ -55,13 +55,13 @@ if TYPE_CHECKING:
     from catclust._distance.pairwise import cdist as cdist
     from catclust._distance.pairwise import pairwise_distances as pairwise_distances
     from catclust._distance.pairwise import pdist as pdist
+    from catclust._knee import knee as knee
     from catclust._report import DataWarning as DataWarning
     from catclust._saving import load as load
     from catclust._saving import save as save
     from catclust._table.schema import Schema as Schema
     from catclust._table.table import Table as Table
     from catclust._table.table import encode as encode
-    from catclust.metrics._knee import knee as knee
 
 __version__ = "0.1.0"
 
@@ -99,7 +99,7 @@ _HOMES = {
     "diana": "_cluster.hierarchy.linkage",
     "encode": "_table.table",
     "get_include": "_config",
-    "knee": "metrics._knee",
+    "knee": "_knee",
     "linkage": "_cluster.hierarchy.linkage",
     "load": "_saving",
     "outliers": "_analysis.outliers",

@@ -99,7 +99,7 @@ def outliers(
         if cells is None or column.is_empty:
             continue
         surprise_of: _Surprise
-        if column.kind == "numeric":
+        if column.is_continuous:
             numbers = as_numbers(cells, column.name).values
             values = (numbers - np.float64(column.mean)) / (column.std or 1)
             seen, surprise_of = ~np.isnan(values), _surprise_of_numbers

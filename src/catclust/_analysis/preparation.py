@@ -4,6 +4,8 @@ from collections.abc import Hashable, Sequence
 
 from catclust._table.audit import FEW_VALUES, is_identifier
 from catclust._table.cells import Cells, Numbers
+from catclust._table.column import Column
+from catclust._table.kinds import Ignored, Nominal
 from catclust._table.schema import Schema, read_unless_ignored
 from catclust._table.table import Table, fit_table, open_table, schema_of
 from catclust._typing import TableLike
@@ -14,7 +16,7 @@ def prepare(
 ) -> tuple[Table, list[str]]:
     """Encode a table without its outcomes and identifiers, and say what was decided."""
     source = open_table(X)
-    schema = schema_of(X, schema).declaring(source.names, dict.fromkeys(outcomes, "ignore"))
+    schema = schema_of(X, schema).declaring(source.names, dict.fromkeys(outcomes, Ignored))
     declarations = schema.declarations(source.names)
     cells = read_unless_ignored(source, declarations)
     undeclared = {
@@ -26,14 +28,16 @@ def prepare(
     if len(identifiers) == sum(column is not None for column in cells):
         identifiers = []  # there is nothing else to go on
     flags = [name for name, column in undeclared.items() if _is_flag(column)]
-    kinds = dict.fromkeys(identifiers, "ignore") | dict.fromkeys(flags, "nominal")
+    kinds: dict[Hashable, type[Column]] = dict.fromkeys(identifiers, Ignored) | dict.fromkeys(
+        flags, Nominal
+    )
     table = fit_table(
         source.holding(source.n_rows, cells.__getitem__),
         schema.declaring(source.names, kinds),
         "mixed",
     )
     listed = ", ".join(map(str, identifiers))
-    return table, [f"Left out, because they identify rows: {listed}."] * bool(identifiers)
+    return table, [f"Left out, because they identify rows: {listed}."] if identifiers else []
 
 
 def _is_flag(cells: Cells) -> bool:

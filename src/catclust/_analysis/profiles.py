@@ -139,9 +139,9 @@ def _profile(column: Column, observed: Floats, means: Floats, squares: Floats) -
     kept = np.sort(np.argsort(-overall, kind="stable")[:_SHOWN_LEVELS])
     return Profile(
         column.name,
-        column.unit if column.kind == "numeric" else "share",
+        column.unit if column.is_continuous else "share",
         column.timezone,
-        (None,) if column.kind == "numeric" else tuple(column.levels[i] for i in kept),
+        (None,) if column.is_continuous else tuple(column.levels[i] for i in kept),
         np.where(observed[:, None] > 0, means[:, kept], np.nan),
         strengths[:, kept],
         overall[kept],

@@ -94,7 +94,7 @@ class Segmentation(Tabular):
         table = match_table(X, self.model_.schema_, "the segmentation")
         shares = {}
         for column, cells in zip(table.schema.columns, table.cells, strict=True):
-            if cells is not None and column.kind != "numeric":
+            if cells is not None and not column.is_continuous:
                 coded = as_coded(cells)
                 is_seen = np.concatenate([[True], column.counts > 0, [False]])
                 unseen = ~is_seen[column.codes(coded.values)]

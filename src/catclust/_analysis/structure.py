@@ -19,7 +19,7 @@ def has_structure(table: Table, rng: np.random.Generator) -> bool:
     numbers = (
         as_numbers(cells, column.name).values
         for column, cells in zip(table.schema.columns, table.cells, strict=True)
-        if cells is not None and column.kind == "numeric" and column.weight
+        if cells is not None and column.is_continuous and column.weight
     )
     return _has_dependent_columns(table, rng) or any(map(_has_two_peaks, numbers))
 
@@ -27,7 +27,7 @@ def has_structure(table: Table, rng: np.random.Generator) -> bool:
 def _has_two_peaks(numbers: Floats) -> bool:
     """Look in a coarse histogram for a nearly empty bin with a peak on each side."""
     numbers = numbers[~np.isnan(numbers)].astype(np.float64)
-    if len(np.unique(numbers)) <= FEW_VALUES:  # they may be codes, whose gaps mean nothing
+    if len(np.unique(numbers)) <= FEW_VALUES:  # they may be codes, whose spacing means nothing
         return False
     low, high = np.quantile(numbers, [0.01, 0.99])
     if low == high:
@@ -48,7 +48,7 @@ def _has_dependent_columns(table: Table, rng: np.random.Generator) -> bool:
     space = Space(table.schema, "none")
     varied = [j for j, c in enumerate(space.columns) if np.count_nonzero(c.counts) > 1 and c.weight]
     if len(varied) < 2:
-        return all(space.columns[j].kind != "binned" for j in varied)
+        return not any(space.columns[j].is_measured for j in varied)
     tiles, statistics = space.pack(table), np.zeros(1 + _N_SHUFFLES)
     owners = space.slots.columns
     others = np.isin(owners, varied)
@@ -67,7 +67,7 @@ def _few_codes(table: Table, space: Space, j: int) -> Labels:
     """Code a column from 0, with its rarest levels pooled."""
     column, cells = space.columns[j], table.cells[space.positions[j]]
     assert cells is not None
-    if column.kind == "binned":
+    if column.is_measured:
         return np.searchsorted(column.edges, as_numbers(cells, column.name).values).astype(np.int32)
     coded = as_coded(cells)
     ranks = np.argsort(np.argsort(-coded.counts, kind="stable"))

@@ -7,12 +7,12 @@ import numpy as np
 from catclust._checks import check_count, check_real, is_auto
 from catclust._distance.k_distance import sample_k_distances
 from catclust._fit.distances import DistanceClusterer, Distances
+from catclust._knee import knee
 from catclust._native.density import find_components, find_cores
 from catclust._native.neighbours import k_nearest
 from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._typing import Labels
-from catclust.metrics._knee import knee
 
 _CURVE_ROWS = 4096
 _LEAST_RISE = 1.1  # a curve that rises less shows no outliers, however it bends

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catclust._table.schema import Reading
+from catclust._table.column import Reading
 from catclust._table.space import Scaling
 from catclust._typing import Floats
 

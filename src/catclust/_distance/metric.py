@@ -113,7 +113,7 @@ class Metric(State):
 def _quantiles(column: Column, cells: Cells | None, weights: Floats | None, order: Array) -> Cells:
     """Make cells that follow a column's distribution evenly, in the given order."""
     shares = (order + 0.5) / len(order)
-    if column.kind == "numeric":
+    if column.is_continuous:
         if cells is None:
             cells, weights = _numbers_like(column), None
         numbers = as_numbers(cells, column.name)

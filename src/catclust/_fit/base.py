@@ -18,10 +18,11 @@ from catclust._checks import check_count, check_weights, is_estimator
 from catclust._distance.metric import is_precomputed
 from catclust._model.base import Model
 from catclust._report import warn
+from catclust._table.column import Reading
 from catclust._table.errors import NothingObservedError, rows_numbered
 from catclust._table.growth import grow_table
 from catclust._table.read.containers import is_dask
-from catclust._table.schema import Reading, Schema
+from catclust._table.schema import Schema
 from catclust._table.table import Table, fit_table, match_table, open_table, schema_of
 from catclust._typing import Array, Labels, TableLike
 

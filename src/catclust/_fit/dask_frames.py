@@ -18,9 +18,10 @@ from catclust._model.summaries import Summaries
 from catclust._native.table import Tiles, concatenate
 from catclust._sampling import sample_rows
 from catclust._table.census import Census
+from catclust._table.column import Reading
 from catclust._table.errors import CellError, NothingObservedError
 from catclust._table.read.source import RawTable
-from catclust._table.schema import Reading, Schema
+from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.table import Table, match_table, open_table
 from catclust._typing import Array, Floats

@@ -180,7 +180,7 @@ def _chance_of_tie(column: Column) -> float:
 
 def measured_positions(schema: Schema) -> list[int]:
     """List the columns whose ties the schema says nothing of."""
-    return [j for j, c in enumerate(schema.columns) if c.kind == "numeric" and _varies(c)]
+    return [j for j, c in enumerate(schema.columns) if c.is_continuous and _varies(c)]
 
 
 def tally_ties(table: Table) -> tuple[Ties, ...]:

@@ -10,9 +10,7 @@ from catclust._machine import require_memory
 from catclust._model.base import Model
 from catclust._native import cactus as native
 from catclust._native.table import Tiles
-from catclust._table.column import Column
 from catclust._table.space import Space
-from catclust._table.values import from_number
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
 
@@ -103,16 +101,9 @@ class Regions(Model):
         columns = [column for column in self.space.schema.columns if column.name in levels]
         return [
             {
-                column.name: [_describe(column, int(level)) for level in np.flatnonzero(taken)]
+                column.name: [column.describe_level(int(level)) for level in np.flatnonzero(taken)]
                 for column in columns
                 if (taken := levels[column.name][region]).any()
             }
             for region in range(len(self))
         ]
-
-
-def _describe(column: Column, level: int) -> Any:
-    if column.kind != "binned" or column.levels[level] is None:
-        return column.levels[level]
-    edges = [from_number(edge, column.unit, column.timezone) for edge in column.edges.tolist()]
-    return tuple([None, *edges, None][level : level + 2])

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from catclust._table.cells import Cells, Coded, Numbers, Origin, as_coded, type_values, weigh_values
-from catclust._table.column import Column
+from catclust._table.column import Column, Reading
 from catclust._table.growth import merge_columns
 from catclust._table.inference import infer
+from catclust._table.kinds import Ignored, Nominal, Numeric
 from catclust._table.read.source import RawTable
-from catclust._table.schema import Declared, Reading, Schema, read_unless_ignored
+from catclust._table.schema import Declared, Schema, read_unless_ignored
 from catclust._typing import Floats
 
 _MOST_VALUES = 5_000_000
@@ -73,14 +74,12 @@ def _survey(
 ) -> Column | _Values | None:
     if cells is None:
         return None
-    is_measured = declared.kind == "numeric" or (
-        declared.kind is None and isinstance(cells, Numbers)
-    )
-    if is_measured and reading == "mixed":
+    kind = declared.kind or (Numeric if isinstance(cells, Numbers) else Nominal)
+    if kind.is_continuous and reading == "mixed":
         (column,), _ = infer(
             [name],
             [cells],
-            [Declared("numeric")],
+            [Declared(kind)],
             reading=reading,
             missing_is_level=False,
             weights=weights,
@@ -141,7 +140,7 @@ def _fit_column(
     all_whole: bool,
 ) -> Column:
     if found is None:
-        return Column(name, "ignored")
+        return Ignored(name)
     if isinstance(found, Column):
         return replace(
             found, weight=declared.weight, inferred_from=None if declared.kind else "number"
@@ -153,7 +152,7 @@ def _fit_column(
     )
     if found.origin == "number" and isinstance(cells, Coded):
         cells = type_values(cells, name)
-        declared = declared._replace(kind=declared.kind or (None if all_whole else "numeric"))
+        declared = declared._replace(kind=declared.kind or (None if all_whole else Numeric))
     (column,), _ = infer(
         [name],
         [cells],

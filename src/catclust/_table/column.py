@@ -1,26 +1,40 @@
-"""What a fit has learnt about one column."""
+"""What a fit has learnt about one column, and what each kind of column must define."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from catclust._native import scan
+from catclust._native.table import Rule
 from catclust._state import State
-from catclust._table.values import Unit, as_number, as_presence, in_other_precision
-from catclust._typing import Floats
+from catclust._table.cells import Cells, Origin
+from catclust._table.values import Unit, as_number, from_number, in_other_precision
+from catclust._typing import Array, Floats
 
-Kind: TypeAlias = Literal["nominal", "ordinal", "numeric", "asymmetric", "binned", "ignored"]
-
-Evidence: TypeAlias = Literal["text", "category", "boolean", "number", "code", "empty"]
+# What a method can use: every kind of column, only categories, or only items that are present.
+Reading: TypeAlias = Literal["mixed", "categories", "items"]
+# A column that is packed as numbers has an origin and a unit; one that is packed as codes has None.
+Scale: TypeAlias = tuple[float, float] | None
 
 MISSING = 0
 
 
+class Observed(NamedTuple):
+    """What a column is fitted on."""
+
+    cells: Cells  # numbers if the kind is measured, and otherwise coded
+    weights: Floats | None
+    order: tuple[Any, ...] | None  # if one was declared
+    profile: "scan.Profile | None"  # of the numbers, if the kind is continuous
+
+
 @dataclass(frozen=True, eq=False)
-class Column(State):
+class Column(State, ABC):
     """One column of a fitted `Schema`.
 
     Attributes
@@ -31,7 +45,7 @@ class Column(State):
     inferred_from : {"text", "category", "boolean", "number", "code", "empty"} or None
         What its cells were, or None if its kind was declared.
     reason : str
-        Why it has that kind, in words.
+        The same in words.
     weight : float
     levels : tuple
         Nominal levels by first appearance, ordinal ones in order, absence then presence, or the
@@ -42,11 +56,23 @@ class Column(State):
         The upper bound, included, of each bin but the last.
     low, high, mean, std : float
         Of the numbers, or of an ordinal's positions from 0. Times are in seconds.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.encode({"size": ["S", "L", "S"]}).schema["size"].levels
+    ('S', 'L')
     """
 
+    kind: ClassVar[str]
+    is_ignored: ClassVar[bool] = False
+    is_measured: ClassVar[bool] = False  # its cells are read as numbers
+    is_continuous: ClassVar[bool] = False  # it has moments in place of levels
+    is_ordered: ClassVar[bool] = False  # the positions of its levels can serve as numbers
+    is_item: ClassVar[bool] = False  # two absences are no sign of likeness
+
     name: Hashable
-    kind: Kind
-    inferred_from: Evidence | None = None
+    inferred_from: Origin | Literal["code"] | None = None
     weight: float = 1.0
     levels: tuple[Any, ...] = ()
     counts: Floats = field(default_factory=lambda: np.zeros(0))
@@ -59,22 +85,54 @@ class Column(State):
     mean: float = math.nan
     std: float = math.nan
 
+    @classmethod
+    def can_count_gaps(cls, reading: Reading) -> bool:
+        """Tell whether a missing cell can be a level."""
+        return False
+
+    @abstractmethod
+    def fit(self, observed: Observed) -> Self:
+        """Learn the levels or the range."""
+
+    @abstractmethod
+    def merge(self, other: "Column") -> Self:
+        """Join two fits of this kind, neither of them empty."""
+
+    def extend(self, cells: Cells, weights: Floats | None) -> Self | None:
+        """Take in more cells, or give None if they should be fitted apart and merged."""
+        return None
+
+    def suits(self, reading: Reading, missing_is_level: bool) -> bool:
+        """Tell whether a method can use this fit as it is."""
+        return True
+
+    @abstractmethod
+    def number_rule(self, scale: Scale) -> Rule | None:
+        """Give the rule by which the core packs plain numbers, if there is one."""
+
+    @abstractmethod
+    def pack(self, cells: Cells, scale: Scale) -> tuple[Array, Rule]:
+        """Give a vector, and the rule by which the core packs it."""
+
+    def from_numbers(self, numbers: list[float]) -> list[Any]:
+        """Give the values that numbers stand for."""
+        return [from_number(number, self.unit, self.timezone) for number in numbers]
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Say in a few words what it holds."""
+
+    def describe_level(self, index: int) -> Any:
+        """Give what a level stands for."""
+        return self.levels[index]
+
+    @abstractmethod
+    def _why_inferred(self) -> str: ...
+
     @property
     def reason(self) -> str:
         """Why it has its kind."""
-        if self.inferred_from is None:
-            return "declared"
-        return {
-            "numeric": f"{self.unit}s",
-            "ordinal": "ordered categories",
-            "asymmetric": "0/1, taken as an item",
-            "binned": "many distinct numbers, cut at quantiles",
-        }.get(self.kind) or {
-            "category": "categories",
-            "boolean": "booleans",
-            "number": "few distinct numbers",
-            "code": "a table of whole numbers, taken as codes",
-        }.get(self.inferred_from, self.inferred_from)
+        return self._why_inferred() if self.inferred_from else "declared"
 
     @property
     def is_empty(self) -> bool:
@@ -95,8 +153,6 @@ class Column(State):
     @cached_property
     def code_of_number(self) -> dict[float, int]:
         """The codes of levels that are numbers, or are numbers written as text."""
-        if self.kind == "asymmetric":
-            return {0.0: 1, 1.0: 2}
         numbers = [(as_number(level), code) for code, level in enumerate(self.levels, 1)]
         codes = {number: code for number, code in reversed(numbers) if number is not None}
         if fractions := [number for number in codes if number % 1]:
@@ -113,23 +169,9 @@ class Column(State):
         ]
 
     def _code_by_number(self, value: Any) -> int:
-        """Find a number's bin, or match "7" with 7 (files give either); "07" is not "7"."""
-        number = as_presence(value) if self.kind == "asymmetric" else as_number(value)
-        if self.kind == "binned" and number is not None:
-            return 1 + int(np.searchsorted(self.edges, number))
+        """Match "7" with 7, as files give either; "07" is not "7"."""
+        number = as_number(value)
         if number is None or number not in self.code_of_number:
             return self.unseen
         code = self.code_of_number[number]
-        is_exact = type(value) is type(self.levels[code - 1]) is not float
-        return self.unseen if is_exact and self.kind != "asymmetric" else code
-
-    def describe(self) -> str:
-        """Say in a few words what it holds."""
-        if self.kind == "ignored":
-            return ""
-        if self.is_empty:
-            return "no values"
-        if self.kind == "numeric":
-            return f"{self.low:g} to {self.high:g}" if self.unit == "number" else f"{self.unit}s"
-        noun = "bin" if self.kind == "binned" else "level"
-        return f"{len(self.levels):,} {noun}{'s' if len(self.levels) > 1 else ''}"
+        return self.unseen if type(value) is type(self.levels[code - 1]) is not float else code

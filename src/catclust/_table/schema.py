@@ -13,32 +13,36 @@ from catclust._checks import check_choice, check_real
 from catclust._state import State
 from catclust._table.cells import Cells
 from catclust._table.column import Column
+from catclust._table.kinds import Asymmetric, Ignored, Nominal, Numeric, Ordinal
 from catclust._table.read.source import RawTable
 from catclust._table.text import format_rows
 from catclust._table.values import fold, normalise
 
 ColumnList: TypeAlias = str | Iterable[Hashable]
 
-# What a method can use: every kind of column, only categories, or only items that are present.
-Reading: TypeAlias = Literal["mixed", "categories", "items"]
-
-_KINDS = ("nominal", "ordinal", "numeric", "asymmetric", "ignore")
+_KINDS = {  # by the argument that declares each
+    "nominal": Nominal,
+    "ordinal": Ordinal,
+    "numeric": Numeric,
+    "asymmetric": Asymmetric,
+    "ignore": Ignored,
+}
 _LARGEST_WEIGHT = 1e20  # times the largest square, it leaves room for a finite sum
 
 
 class Declared(NamedTuple):
     """What a schema says of one column."""
 
-    kind: str | None = None
+    kind: type[Column] | None = None
     order: tuple[Any, ...] | None = None
     weight: float = 1.0
 
 
 def read_unless_ignored(source: RawTable, declarations: Sequence[Declared]) -> list[Cells | None]:
     """Read a table's columns, with None for those that are ignored."""
-    if not any(said.kind != "ignore" and said.weight > 0 for said in declarations):
+    if not any(said.kind is not Ignored and said.weight > 0 for said in declarations):
         raise ValueError("The schema ignores every column, or gives every column a weight of 0.")
-    return source.read([None if d.kind == "ignore" else j for j, d in enumerate(declarations)])
+    return source.read([None if d.kind is Ignored else j for j, d in enumerate(declarations)])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -129,15 +133,17 @@ class Schema(State):
     def declarations(self, names: Sequence[Hashable]) -> list[Declared]:
         """Resolve the arguments against a table's columns."""
         positions = {name: j for j, name in enumerate(names)}
-        default = next((kind for kind in _KINDS if getattr(self, kind) == "all"), None)
+        default = next(
+            (kind for name, kind in _KINDS.items() if getattr(self, name) == "all"), None
+        )
         listed: dict[int, Declared] = {}
-        for kind in _KINDS:
-            selection = getattr(self, kind)
+        for name, kind in _KINDS.items():
+            selection = getattr(self, name)
             for key in () if selection == "all" else selection:
                 j = _locate(key, positions)
-                if j in listed and listed[j].kind != kind:
+                if j in listed and (other := listed[j].kind or kind) is not kind:
                     raise ValueError(
-                        f"Column {names[j]!r} is declared both {listed[j].kind} and {kind}."
+                        f"Column {names[j]!r} is declared both {other.kind} and {kind.kind}."
                     )
                 listed[j] = Declared(kind, selection[key] if isinstance(selection, dict) else None)
         if isinstance(self.weights, Mapping):
@@ -161,13 +167,16 @@ class Schema(State):
 
     def _restated(self, declared: dict[Hashable, Declared]) -> "Schema":
         arguments: dict[str, Any] = {
-            kind: [name for name, said in declared.items() if said.kind == kind] for kind in _KINDS
+            argument: [name for name, said in declared.items() if said.kind is kind]
+            for argument, kind in _KINDS.items()
         }
         arguments["ordinal"] = {name: declared[name].order for name in arguments["ordinal"]}
         arguments["weights"] = {name: d.weight for name, d in declared.items() if d.weight != 1}
         return Schema(**arguments, missing=self.missing)
 
-    def declaring(self, names: Sequence[Hashable], kinds: Mapping[Hashable, str]) -> "Schema":
+    def declaring(
+        self, names: Sequence[Hashable], kinds: Mapping[Hashable, type[Column]]
+    ) -> "Schema":
         """Restate the arguments for a table's columns, with new kinds for some."""
         declared = dict(zip(names, self.declarations(names), strict=True))
         weights = {name: said.weight for name, said in declared.items()}
@@ -176,7 +185,7 @@ class Schema(State):
 
     def match(self, source: RawTable, owner: str) -> list[int | None]:
         """Find each fitted column in a new table; None for one that is ignored."""
-        wanted = [None if column.kind == "ignored" else j for j, column in enumerate(self.columns)]
+        wanted = [None if column.is_ignored else j for j, column in enumerate(self.columns)]
         if not (self.named and source.named):
             if len(source.names) != len(self.columns):
                 raise ValueError(
@@ -188,25 +197,21 @@ class Schema(State):
         if absent := [names[j] for j in wanted if j is not None and names[j] not in positions]:
             wanted_text = {fold(str(name)) for name in absent}
             alike = [name for name in source.names if fold(str(name)) in wanted_text]
-            hint = f" It has {alike}, which differ by case or spaces." * bool(alike)
+            hint = f" It has {alike}, which differ by case or spaces." if alike else ""
             raise ValueError(f"X lacks columns that {owner} needs: {absent}.{hint}")
         return [None if j is None else positions[names[j]] for j in wanted]
 
     def __repr__(self) -> str:
         if self.columns:
-            rows = [
-                [
-                    c.name,
-                    c.kind,
-                    c.describe(),
-                    c.reason + (c.weight != 1) * f"; weight {c.weight:g}",
-                ]
-                for c in self.columns
-            ]
+            rows = [[c.name, c.kind, c.describe(), _why(c)] for c in self.columns]
             return format_rows(["column", "kind", "holds", "why"], rows)
         given = {name: getattr(self, name) for name in (*_KINDS, "weights") if getattr(self, name)}
         given |= {"missing": self.missing} if self.missing != "skip" else {}
         return f"Schema({', '.join(f'{name}={value!r}' for name, value in given.items())})"
+
+
+def _why(column: Column) -> str:
+    return column.reason if column.weight == 1 else f"{column.reason}; weight {column.weight:g}"
 
 
 def _freeze(kind: str, selection: Any) -> Any:

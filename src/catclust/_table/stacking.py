@@ -15,9 +15,10 @@ from catclust._table.cells import (
     require_same_unit,
     type_values,
 )
-from catclust._table.column import MISSING, Column
+from catclust._table.column import MISSING, Reading
+from catclust._table.kinds import Ignored, Nominal
 from catclust._table.read.source import RawTable
-from catclust._table.schema import Reading, Schema
+from catclust._table.schema import Schema
 from catclust._table.values import as_number, in_other_precision
 from catclust._typing import Array
 
@@ -31,7 +32,7 @@ def stack(
         raise ValueError(f"A has {len(queries.names)} columns, but B has {len(rows.names)}.")
     positions = {name: j for j, name in enumerate(queries.names if queries.named else named.names)}
     kinds = [said.kind for said in schema.declarations(named.names)]
-    wanted = [kind != "ignore" for kind in kinds]
+    wanted = [kind is not Ignored for kind in kinds]
     pairs = list(zip(named.names, wanted, strict=True))
     if absent := [name for name, is_wanted in pairs if is_wanted and name not in positions]:
         raise ValueError(f"A lacks columns that B has: {absent}.")
@@ -85,7 +86,7 @@ def _respell(values: list[Any], known: Coded) -> list[Any]:
     if known.origin == "number":
         numbers = [as_number(value) if isinstance(value, str | bool) else None for value in values]
         return [value if x is None else x for value, x in zip(values, numbers, strict=True)]
-    column = Column(None, "nominal", levels=tuple(dict.fromkeys(known.order or known.values)))
+    column = Nominal(None, levels=tuple(dict.fromkeys(known.order or known.values)))
     return [
         value if code in {MISSING, column.unseen} else column.levels[code - 1]
         for value, code in zip(values, column.codes(values), strict=True)

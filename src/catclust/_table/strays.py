@@ -73,7 +73,7 @@ def warn_of_totals(columns: Sequence[Column], cells: Sequence[Cells | None]) -> 
     filled = [
         (column, float(numbers.values[-1]))
         for column, numbers in zip(columns, cells, strict=True)
-        if column.kind == "numeric" and isinstance(numbers, Numbers) and len(numbers) > FEW_VALUES
+        if column.is_continuous and isinstance(numbers, Numbers) and len(numbers) > FEW_VALUES
     ]
     filled = [(column, last) for column, last in filled if not math.isnan(last)]
     totals = [column.name for column, last in filled if _is_total(column, last)]

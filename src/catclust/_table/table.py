@@ -9,11 +9,11 @@ import numpy as np
 from catclust._native import scan
 from catclust._state import State
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers, type_values
-from catclust._table.column import Column
+from catclust._table.column import Reading
 from catclust._table.inference import infer
 from catclust._table.read.containers import UNNAMED, build_container, open_container
 from catclust._table.read.source import RawTable
-from catclust._table.schema import Reading, Schema, read_unless_ignored
+from catclust._table.schema import Schema, read_unless_ignored
 from catclust._table.strays import check_for_header, refuse_unsplit, warn_of_totals
 from catclust._table.text import format_rows
 from catclust._typing import Array, Floats, Mask, TableLike
@@ -101,7 +101,7 @@ class Table(State):
         >>> cc.encode({"colour": ["red", "blue"]}).to_frame("polars").shape
         (2, 1)
         """
-        orders = {c.name: c.levels for c in self.schema.columns if c.kind == "ordinal"}
+        orders = {c.name: c.levels for c in self.schema.columns if c.is_ordered}
         return build_container(library, self._columns(), orders)
 
     def decode(self) -> TableLike:
@@ -118,7 +118,7 @@ class Table(State):
     def __repr__(self) -> str:
         shown = self.take(np.arange(min(len(self), _SHOWN_ROWS)))._columns()
         text = format_rows(list(shown), list(zip(*shown.values(), strict=True)))
-        return text + (len(self) > _SHOWN_ROWS) * f"\n... {len(self):,} rows in all"
+        return f"{text}\n... {len(self):,} rows in all" if len(self) > _SHOWN_ROWS else text
 
 
 def encode(X: TableLike, schema: Schema | None = None) -> Table:
@@ -221,13 +221,13 @@ def read_table(X: TableLike, schema: Schema | None, reading: Reading) -> Table:
     if not schema.columns:
         return fit_table(X, schema, reading)
     frozen = match_table(X, schema)
-    if all(_suits(column, schema, reading) for column in schema.columns):
+    suits = [column.suits(reading, schema.missing == "level") for column in schema.columns]
+    if all(suits):
         return frozen
     fresh = fit_table(frozen, schema, reading)
     if frozen.is_batch and reading != "mixed":
         _require_same_numbers(frozen, fresh.schema)
-    pairs = zip(schema.columns, fresh.schema.columns, strict=True)
-    columns = tuple(old if _suits(old, schema, reading) else new for old, new in pairs)
+    columns = tuple((schema if ok else fresh.schema).columns[j] for j, ok in enumerate(suits))
     return replace(fresh, schema=replace(schema, columns=columns), is_batch=frozen.is_batch)
 
 
@@ -237,7 +237,7 @@ def _require_same_numbers(batch: Table, categories: Schema) -> None:
         batch.schema.columns, categories.columns, batch.cells, strict=True
     ):
         # An item is there or not, whatever its frequency.
-        if cells is None or fitted.kind != "numeric" or found.kind == "asymmetric":
+        if cells is None or not fitted.is_continuous or found.is_item:
             continue
         (seen,) = scan.profile([as_numbers(cells, fitted.name).values], None)
         expected = fitted.counts[0], fitted.low, fitted.high, fitted.mean
@@ -250,14 +250,6 @@ def _require_same_numbers(batch: Table, categories: Schema) -> None:
             )
 
 
-def _suits(column: Column, schema: Schema, reading: Reading) -> bool:
-    if column.kind == "ordinal":  # a gap can be a category, but has no position
-        return column.missing_is_level == (schema.missing == "level" and reading != "mixed")
-    if reading == "items" and (column.kind, column.inferred_from) == ("nominal", "boolean"):
-        return False
-    return reading == "mixed" or column.kind != "numeric"
-
-
 def restore(schema: Schema, columns: dict[Hashable, list[Any]]) -> TableLike:
     """Put values of the columns in use in the order and container of the fitted table."""
     n_rows = len(next(iter(columns.values())))
@@ -265,7 +257,7 @@ def restore(schema: Schema, columns: dict[Hashable, list[Any]]) -> TableLike:
     if schema.container not in UNNAMED:  # only a position needs holding open
         names = [name for name in names if name in columns]
     ordered = {name: columns.get(name, [None] * n_rows) for name in names}
-    orders = {c.name: c.levels for c in schema.columns if c.kind == "ordinal" and c.inferred_from}
+    orders = {c.name: c.levels for c in schema.columns if c.is_ordered and c.inferred_from}
     if schema.container == "table":
         return table_of(ordered, orders)
     return build_container(schema.container, ordered, orders)

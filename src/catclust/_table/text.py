@@ -11,6 +11,11 @@ def format_rows(header: Sequence[Any], rows: Sequence[Sequence[Any]]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
+def counted(n: int, noun: str) -> str:
+    """Write "1 level" or "2 levels"."""
+    return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}s"
+
+
 def format_cell(cell: Any) -> str:
     """Write a value on one line, with no control character."""
     if isinstance(cell, float):

@@ -15,10 +15,10 @@ from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import STABLE
 from catclust._checks import check_choice, check_count
 from catclust._distance.metric import is_precomputed
+from catclust._knee import knee
 from catclust._table.schema import Schema
 from catclust._typing import TableLike
 from catclust.metrics import silhouette_samples
-from catclust.metrics._knee import knee
 from catclust.plot._style import FAINT, GREY, INK, LITERAL, canvas, entitle, require, short
 
 _MEASURES = {
