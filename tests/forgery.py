@@ -7,7 +7,7 @@ import struct
 
 import numpy as np
 
-_NUMBERS = [0, -1, 1, 255, 2**31 - 1, 2**40, 0.5, -1e300, {"float": ["nan"]}, None]
+_NUMBERS = [0, -1, 1, 255, 2**31 - 1, 2**40, 0.5, -1e300, math.nan, None]
 _WORDS = ["", "nominal", "numeric", "ordinal", "binned", "ignored", "none", "raw", "lin", None]
 
 
@@ -17,17 +17,21 @@ def read_parts(content):
     return json.loads(content[52:end]), content[end:]
 
 
-def forge(tree, arrays):
+def forge(tree, arrays, version=2):
     text = json.dumps(tree).encode()
     body = struct.pack("<Q", len(text)) + text + arrays
-    return b"CATCLUST" + struct.pack("<I", 1) + hashlib.sha256(body).digest() + body
+    return b"CATCLUST" + struct.pack("<I", version) + hashlib.sha256(body).digest() + body
+
+
+def _is_array(node):
+    return isinstance(node, dict) and (node.get("type") == "array" or "array" in node)
 
 
 def _places(node):
     """Give each value of a tree as its parent and its key there, in the order of the file."""
     for key in node if isinstance(node, dict) else range(len(node)):
         yield node, key
-        if isinstance(node[key], dict | list) and key != "array":
+        if isinstance(node[key], dict | list) and not _is_array(node[key]):
             yield from _places(node[key])
 
 
@@ -50,13 +54,14 @@ def _altered_array(array, rng):
 
 
 def forgeries(content, rng):
-    """Give files without end, each with one array, list or value changed."""
+    """Give files of the same format without end, each with one array, list or value changed."""
+    version = content[8]
     while True:
         tree, unread = read_parts(content)
         places, arrays = list(_places(tree)), []
-        holders = [node for node, key in places if key == "array"]
+        holders = [node[key] for node, key in places if _is_array(node[key])]
         for node in holders:
-            dtype, shape = node["array"]
+            dtype, shape = node.get("array") or (node["dtype"], node["shape"])
             arrays.append(np.frombuffer(unread, dtype, math.prod(shape)).reshape(shape))
             unread = unread[arrays[-1].nbytes :]
         # Names are drawn, not places, or the many columns would crowd out a model's own fields.
@@ -64,15 +69,21 @@ def forgeries(content, rng):
         name = names[rng.integers(len(names))]
         named = [place for place in places if place[1] == name]
         node, key = named[rng.integers(len(named))]
-        while isinstance(node[key], dict) and node[key] and key != "array":
-            node, key = node[key], next(iter(node[key]))
-        if key == "array":
-            i = next(i for i, holder in enumerate(holders) if holder is node)
+        while isinstance(node[key], dict) and node[key] and not _is_array(node[key]):
+            node, key = node[key], list(node[key])[rng.integers(len(node[key]))]
+        if _is_array(node[key]):
+            i = next(i for i, holder in enumerate(holders) if holder is node[key])
             arrays[i] = _altered_array(arrays[i], rng)
-            node[key] = [arrays[i].dtype.str, arrays[i].shape]
         elif isinstance(node[key], list):
             node[key] = [node[key][:-1], node[key] + node[key][-1:], []][rng.integers(3)]
         else:
             values = _WORDS if isinstance(node[key], str) else _NUMBERS
             node[key] = values[rng.integers(len(values))]
-        yield name, forge(tree, b"".join(array.tobytes() for array in arrays))
+        offset = 0
+        for node, array in zip(holders, arrays, strict=True):
+            if version == 1:
+                node["array"] = [array.dtype.str, array.shape]
+            else:
+                node.update(dtype=array.dtype.str, shape=array.shape, offset=offset)
+            offset += array.nbytes
+        yield name, forge(tree, b"".join(array.tobytes() for array in arrays), version)

@@ -1,34 +1,209 @@
-"""The file around a saved model: a checked header, a JSON tree, and the bytes of its arrays."""
+"""`save` and `load`, and the stable tags of the estimators and their results."""
 
-import hashlib
+import io
 import json
 import os
-import struct
 import uuid
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Protocol
 
-from catclust._model.file.tree import Reader, Writer, is_model
+from catclust._analysis.describe import Description
+from catclust._analysis.outliers import Outliers
+from catclust._analysis.profiles import Profile, Trait
+from catclust._analysis.segment import Segmentation
+from catclust._analysis.select_k import Selection
+from catclust._analysis.stability import Stability
+from catclust._cluster.cactus.cactus import CACTUS
+from catclust._cluster.consensus import ConsensusClustering
+from catclust._cluster.dbscan import DBSCAN
+from catclust._cluster.eccas.eccas import ECCASClassifier
+from catclust._cluster.eccas.reservoir import Reservoir
+from catclust._cluster.fuzzy import FuzzyCMeans, FuzzyKModes
+from catclust._cluster.genetic import GeneticClustering
+from catclust._cluster.hierarchy.estimators import AgglomerativeClustering, DivisiveClustering
+from catclust._cluster.khistograms import KHistograms
+from catclust._cluster.kmeans import KMeans
+from catclust._cluster.kmodes import KModes
+from catclust._cluster.kprototypes import KPrototypes
+from catclust._cluster.latent_class import LatentClass
+from catclust._cluster.leader_follower import LeaderFollower
+from catclust._cluster.maps.growing_cell_structures import GrowingCellStructures
+from catclust._cluster.maps.som import SOM
+from catclust._cluster.medoids.clara import CLARA
+from catclust._cluster.medoids.kmedoids import KMedoids
+from catclust._cluster.nearest_neighbors import NearestNeighbors
+from catclust._cluster.rock import ROCK
+from catclust._cluster.seeded_kmeans import SeededKMeans
+from catclust._cluster.twostep.twostep import TwoStep
+from catclust._model.file import container, format1
+from catclust._model.file.codec import Fields, Form, from_document, to_document
+from catclust._model.file.records import RECORDS, Record, tags
 from catclust._report import quietly
+from catclust._table.read.containers import is_dask
+from catclust._typing import Array, Labels, TableLike
 
-FORMAT_VERSION = 1
+METHODS = {
+    "agglomerative": AgglomerativeClustering,
+    "cactus": CACTUS,
+    "clara": CLARA,
+    "consensus": ConsensusClustering,
+    "dbscan": DBSCAN,
+    "divisive": DivisiveClustering,
+    "eccas": ECCASClassifier,
+    "fuzzy_cmeans": FuzzyCMeans,
+    "fuzzy_kmodes": FuzzyKModes,
+    "genetic": GeneticClustering,
+    "growing_cell_structures": GrowingCellStructures,
+    "khistograms": KHistograms,
+    "kmeans": KMeans,
+    "kmedoids": KMedoids,
+    "kmodes": KModes,
+    "kprototypes": KPrototypes,
+    "latent_class": LatentClass,
+    "leader_follower": LeaderFollower,
+    "nearest_neighbors": NearestNeighbors,
+    "rock": ROCK,
+    "seeded_kmeans": SeededKMeans,
+    "som": SOM,
+    "twostep": TwoStep,
+}
 
-_MAGIC = b"CATCLUST"
-_HEADER = struct.Struct("<8sI32s")  # magic, format version, SHA-256 of all that follows
-_LENGTH = struct.Struct("<Q")
+
+def _public(names: str) -> dict[str, str]:
+    return {tag: f"{tag}_" for tag in names.split()}
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
+# Every fitted attribute by its tag, but for the schema, the model and what follows from them.
+_PER_ROW = _public("labels memberships linkage_matrix leaves core_sample_indices")
+RESULTS = {
+    **_public("classes coefficient combiner converged eps estimators fitness_history fuzziness"),
+    **_public("grouping hits inertia lifts log_likelihood n_candidates n_epochs n_intervals"),
+    **_public("n_iter n_neighbors n_samples_fit outlier_threshold seeder selection simplices"),
+    **_public("supports theta threshold"),
+    **_PER_ROW,
+    "n_features": "n_features_in_",
+    "output": "_sklearn_output_config",
+    "built_for": "_built_for_",
+    "grid": "_grid_",
+    "leaf_summaries": "_leaves_",
+    "n_rows": "_n_rows_",
+    "reservoir": "_reservoir_",
+    "seed": "_seed_",
+    "summaries": "_summaries_",
+    "units": "_units_",
+    "weights": "_weights_",
+}
+_KNOWN = {*RESULTS.values(), "schema_", "feature_names_in_", "_model_", "_omitted_"}
+
+_RECORDS = RECORDS | {
+    "reservoir": Record(Reservoir, tags("summaries classes n_seen")),
+    "segmentation": Record(
+        Segmentation,
+        tags("", schema="model_.schema_", model="model_._model_", estimator="model_")
+        | _public("description stability selection notes"),
+    ),
+    "description": Record(
+        Description,
+        tags(
+            "clusters sizes n_unclustered radius spread traits outcomes profiles outcome_profiles"
+        ),
+    ),
+    "trait": Record(Trait, tags("cluster column level value overall strength text")),
+    "profile": Record(
+        Profile,
+        tags("column unit timezone levels values strengths overall variances variance importance"),
+    ),
+    "stability": Record(Stability, tags("sizes jaccard")),
+    "selection": Record(
+        Selection,
+        _public("n_clusters")
+        | tags("reason has_clusters k cost silhouette bic stability smallest"),
+    ),
+    "outliers": Record(Outliers, tags("scores columns contributions")),
+}
+
+
+@dataclass(frozen=True)
+class _Method:
+    """The form of an estimator."""
+
+    cls: type
+    keeps_labels: bool
+
+    def split(self, value: Any) -> Fields:
+        state, results, omitted = vars(value), Fields(), []
+        for tag, name in RESULTS.items():
+            if name in state:
+                if tag in _PER_ROW and (not self.keeps_labels or is_dask(state[name])):
+                    omitted.append(tag)
+                else:
+                    results[tag] = state[name]
+            elif name in state.get("_omitted_", ()):
+                omitted.append(tag)
+        return Fields(
+            schema=state.get("schema_"),
+            model=state.get("_model_"),
+            settings=Fields(value.get_params(deep=False)),
+            results=results,
+            omitted=tuple(omitted),
+            other=Fields({name: state[name] for name in state if _is_users_own(name)}),
+        )
+
+    def join(self, fields: dict[str, Any]) -> Any:
+        estimator = self.cls(**fields.pop("settings", {}))
+        state = {RESULTS[tag]: value for tag, value in fields.pop("results", {}).items()}
+        state |= {k: v for k, v in fields.pop("other", {}).items() if _is_users_own(k)}
+        if omitted := fields.pop("omitted", ()):
+            state["_omitted_"] = tuple(RESULTS[tag] for tag in omitted)
+        if (model := fields.pop("model", None)) is not None:
+            state["_model_"] = model
+        vars(estimator).update(state)
+        if (schema := fields.pop("schema", None)) is not None:
+            estimator._adopt(schema)
+        if fields:
+            raise ValueError(f"an estimator has no fields {list(fields)}")
+        return estimator
+
+
+def _is_users_own(name: str) -> bool:
+    """Tell an attribute that the user has set, named like a fitted one: ``model.trained_on_``."""
+    return name.endswith("_") and not name.endswith("__") and name not in _KNOWN
+
+
+def forms(*, labels: bool = True) -> dict[str, Form]:
+    """List the only classes that a file can hold."""
+    return {**_RECORDS, **{tag: _Method(cls, labels) for tag, cls in METHODS.items()}}
+
+
+class Loaded(Protocol):
+    """What `load` gives, to a type checker. Narrow it with `isinstance` to check the rest."""
+
+    @property
+    def labels_(self) -> Labels:
+        """Each fitted row's cluster."""
+
+    def predict(self, X: TableLike) -> Array:
+        """Give each new row's cluster or class."""
+
+    def __getattr__(self, name: str) -> Any: ...
+
+
+def save(model: object, path: str | os.PathLike[str] | IO[bytes], *, labels: bool = True) -> None:
     """Write a model to a file that every later release can open.
 
-    The file holds no pickle. It replaces `path` in one step, so a failed save leaves an older file
-    as it was. Some models contain rows of the fitted table: those that predict by neighbours or
-    medoids, and an `ECCASClassifier` that began with `partial_fit`.
+    The file holds no pickle. Some models contain rows of the fitted table: those that predict by
+    neighbours or medoids, and an `ECCASClassifier` that began with `partial_fit`.
 
     Parameters
     ----------
     model : estimator, or the result of `segment`
-    path : str or path
+    path : str, path or binary file object
+        A regular file is replaced in one step, so a failed save leaves it as it was.
+    labels : bool
+        Whether to keep the results that grow with the fitted rows, such as ``labels_``. The model
+        predicts and goes on learning without them.
 
     Examples
     --------
@@ -37,37 +212,27 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     >>> cc.load("model.catclust").predict([["b"]])
     array([1], dtype=int32)
     """
-    if not is_model(type(model)):
+    known = forms(labels=labels)
+    if not any(type(model) is form.cls for form in known.values()):
         raise TypeError(f"save takes a model of catclust's, not a {type(model).__name__}.")
-    writer = Writer()
-    text = json.dumps(writer.write(model), allow_nan=False, separators=(",", ":")).encode()
-    parts = [_LENGTH.pack(len(text)), text, *writer.buffers]
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part)
-
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.catclust")
+    content = container.pack(to_document(model, known))
+    _read(content, "Nothing was saved, since the file")
+    if not isinstance(path, str | os.PathLike):
+        _require_binary(path, "write").write(content)
+        return
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.writelines([_HEADER.pack(_MAGIC, FORMAT_VERSION, digest.digest()), *parts])
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
+        _write(content, Path(path))
+    except OSError as error:  # name the target, not the draft
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str] | IO[bytes]) -> Loaded:
     """Read a model that `save` wrote. No code in the file is run.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file object
+        A file object is read to its end.
 
     Returns
     -------
@@ -85,34 +250,55 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> cc.load("model.catclust").cluster_centers_
     [[2.0]]
     """
-    content = memoryview(Path(path).read_bytes())
-    if content[: len(_MAGIC)] != _MAGIC[: len(content)]:
-        raise ValueError(f"{path} is not a model saved by catclust.")
-    if len(content) < _HEADER.size + _LENGTH.size:
-        raise ValueError(f"{path} is truncated.")
-    _, version, digest = _HEADER.unpack_from(content)
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-            "Upgrade catclust."
-        )
-    body = content[_HEADER.size :]
-    if version < 1 or hashlib.sha256(body).digest() != digest:
-        raise ValueError(f"{path} is truncated or has been altered: its checksum does not match.")
-    end = _LENGTH.size + _LENGTH.unpack_from(body)[0]
+    if isinstance(path, str | os.PathLike):
+        return _read(Path(path).read_bytes(), os.fspath(path))
+    return _read(_require_binary(path, "read").read(), "The file")
+
+
+def _require_binary(file: IO[bytes], method: str) -> IO[bytes]:
+    if isinstance(file, io.TextIOBase) or not hasattr(file, method):
+        raise TypeError(f"path must be a path or a binary file object, not {type(file).__name__}.")
+    return file
+
+
+def _write(content: bytes, path: Path) -> None:
+    if path.exists() and not path.is_file():  # a pipe or a device
+        path.write_bytes(content)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex}.catclust")
     try:
-        model = Reader(body[end:]).read(json.loads(bytes(body[_LENGTH.size : end])))
+        with draft.open("xb") as file:
+            if target.exists():
+                old = target.stat()
+                with suppress(OSError):  # a member may set the group, and only root the owner
+                    os.chown(draft, -1, old.st_gid)
+                    os.chown(draft, old.st_uid, -1)
+                draft.chmod(old.st_mode)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _read(content: bytes, name: str) -> Loaded:
+    version, text, arrays = container.split(content, name)
+    unpack, known = format1.migrate if version == 1 else container.unpack, forms()
+    try:
+        model: Loaded = from_document(unpack(json.loads(text), container.Arrays(arrays)), known)
         _try_out(model)
     except Exception as error:  # wrong contents can fail in any way
-        raise ValueError(f"{path} does not hold a valid model: {error!r}.") from error
-    if not is_model(type(model)):
-        raise ValueError(f"{path} does not hold a valid model.")
+        raise ValueError(f"{name} does not hold a valid model: {error!r}.") from error
+    if not any(type(model) is form.cls for form in known.values()):
+        raise ValueError(f"{name} does not hold a valid model.")
     return model
 
 
 def _try_out(model: Any) -> None:
     """Ask about an empty row, so that parts which do not fit together fail now and not in use."""
-    estimator = getattr(model, "model_", model)
+    estimator = model.model_ if isinstance(model, Segmentation) else model
     if (schema := getattr(estimator, "schema_", None)) is not None:
         row = [[None] * len(schema.columns)]
         with quietly():

@@ -4,7 +4,7 @@ import json
 import warnings
 
 import catclust as cc
-from catclust._saving import FORMAT_VERSION
+from catclust._model.file.container import FORMAT_VERSION
 from tests.saved import FOLDER, fit_models, predictions
 from tests.saved.cases import CASES
 from tests.saved.record import record
