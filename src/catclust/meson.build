@@ -4,26 +4,20 @@ numpy_include = run_command(
   python, '-c', 'import numpy; print(numpy.get_include())', check: true,
 ).stdout().strip()
 
-native_modules = [
-  'cactus',
-  'centres',
-  'constraints',
-  'density',
-  'distance',
-  'eccas',
-  'genetic',
-  'maps',
-  'medoids',
-  'mixture',
-  'neighbours',
-  'runtime',
-  'scan',
-  'silhouette',
-  'summary',
-  'table',
-  'trees',
-  'twostep',
-]
+package_dir = python.get_install_dir() / 'catclust'
+
+# The core is linked once, and its calls to itself are bound at that time.
+shared_core = shared_library(
+  'catclust_core',
+  link_whole: core_library,
+  link_args: compiler.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
+  dependencies: core_libraries,
+  install: true,
+  install_dir: package_dir / '_native',
+  install_tag: 'python-runtime',
+)
+core = declare_dependency(include_directories: core_includes, link_with: shared_core)
+origin = host_machine.system() == 'darwin' ? '@loader_path' : '$ORIGIN'
 
 # Cython's support for memoryviews outweighs any module's own code, so it is compiled only once.
 cython = meson.get_compiler('cython').cmd_array()
@@ -35,8 +29,9 @@ python.extension_module(
   subdir: 'catclust/_native',
 )
 
-# Each module links the parts of the core that it calls. The core has no state to share.
-foreach name : native_modules
+build_only = ['meson.build', '_native/generate_capi.py']
+foreach name : modules.keys()
+  build_only += '_native' / name + '.pyx'
   python.extension_module(
     name,
     '_native' / name + '.pyx',
@@ -47,13 +42,13 @@ foreach name : native_modules
       '-Xboundscheck=False,wraparound=False,initializedcheck=False,infer_types=True',
     ],
     dependencies: core,
+    install_rpath: origin,
     override_options: ['warning_level=1'],
     install: true,
     subdir: 'catclust/_native',
   )
 endforeach
 
-package_dir = python.get_install_dir() / 'catclust'
 capi = custom_target(
   input: ['_native/generate_capi.py', '_native/core.pxd'],
   output: ['capi.pxd', 'capi.pyx'],
@@ -67,15 +62,13 @@ python.extension_module(
   capi[1],
   cython_args: ['--module-name', 'catclust.capi', '-I' + meson.project_build_root() / 'src'],
   dependencies: core,
+  build_rpath: origin / '_native',
+  install_rpath: origin / '_native',
   override_options: ['warning_level=1'],
   install: true,
   subdir: 'catclust',
 )
 
-build_only = ['meson.build', '_native/generate_capi.py']
-foreach name : native_modules
-  build_only += '_native' / name + '.pyx'
-endforeach
 install_subdir(
   '.',
   install_dir: package_dir,

@@ -11,7 +11,12 @@ core_libraries = [
 core_arguments = ['-ffp-contract=off', '-fno-math-errno', '-Wshadow', '-Wconversion']
 core_arguments += ['-Wno-sign-conversion', '-Wno-missing-field-initializers']
 
-if not get_option('python')
+# The Cython modules call private functions too. libcatclust exports the public API alone.
+if get_option('python')
+  visibility = 'default'
+  core_arguments += compiler.get_supported_arguments('-fno-semantic-interposition')
+else
+  visibility = 'hidden'
   core_arguments += '-DCATCLUST_BUILDING_LIBRARY'
 endif
 
@@ -23,16 +28,16 @@ elif host_machine.cpu_family() == 'aarch64'
 endif
 
 kernel_sources = files(
+  'kernels/e_step.c',
+  'kernels/filter.c',
   'kernels/likelihood.c',
   'kernels/linkage.c',
   'kernels/measure.c',
   'kernels/nearest.c',
   'kernels/online.c',
-  'kernels/price.c',
   'kernels/registry.c',
   'kernels/rounded.c',
-  'kernels/sift.c',
-  'kernels/soft.c',
+  'kernels/swap_cost.c',
 )
 
 kernel_libraries = []
@@ -46,73 +51,79 @@ foreach target, flags : targets
   )
 endforeach
 
-core_sources = files(
-  'cactus/claim.c',
-  'cactus/grow.c',
-  'cactus/pairs.c',
-  'centres/assign.c',
-  'centres/backtrack.c',
-  'centres/bounds.c',
-  'centres/centres.c',
-  'centres/constraints.c',
-  'centres/genetic.c',
-  'centres/lloyd.c',
-  'centres/starts.c',
-  'centres/step.c',
-  'density/dbscan.c',
-  'density/links.c',
-  'density/rock.c',
-  'distance/bitmaps.c',
-  'distance/folding.c',
-  'distance/metric.c',
-  'distance/pairwise.c',
-  'distance/probes.c',
-  'distance/reader.c',
-  'eccas/clusters.c',
-  'eccas/grid.c',
-  'eccas/group.c',
-  'eccas/scan.c',
-  'eccas/vote.c',
-  'judging/gaps.c',
-  'judging/silhouette.c',
-  'kernels/dispatch.c',
-  'maps/complex.c',
-  'maps/gcs.c',
-  'maps/leader.c',
-  'maps/prototypes.c',
-  'maps/runners_up.c',
-  'maps/som.c',
-  'medoids/cover.c',
-  'medoids/screen.c',
-  'medoids/search.c',
-  'neighbours/search.c',
-  'neighbours/sieve.c',
-  'neighbours/turned.c',
-  'runtime/arena.c',
-  'runtime/run.c',
-  'runtime/status.c',
-  'soft/soft.c',
-  'summary/summary.c',
-  'summary/tally.c',
-  'table/factorize.c',
-  'table/layout.c',
-  'table/pack.c',
-  'table/profile.c',
-  'table/scan.c',
-  'table/table.c',
-  'table/transport.c',
-  'trees/agglomerate.c',
-  'trees/centres.c',
-  'trees/diana.c',
-  'trees/lines.c',
-  'trees/linkage.c',
-  'trees/roster.c',
-  'trees/span.c',
-  'twostep/assign.c',
-  'twostep/grow.c',
-  'twostep/merge.c',
-  'twostep/tree.c',
-)
+# Each Cython module in catclust/_native, with the C sources that it binds.
+modules = {
+  'cactus': ['algorithms/cactus/claim.c', 'algorithms/cactus/grow.c', 'algorithms/cactus/pairs.c'],
+  'centres': [
+    'model/assign.c',
+    'model/centres.c',
+    'algorithms/lloyd/hamerly.c',
+    'algorithms/lloyd/lloyd.c',
+    'algorithms/lloyd/starts.c',
+  ],
+  'constraints': ['algorithms/constraints/backtrack.c', 'algorithms/constraints/constraints.c'],
+  'density': ['algorithms/dbscan.c', 'algorithms/rock/links.c', 'algorithms/rock/rock.c'],
+  'distance': [
+    'distance/dedup.c',
+    'distance/metric.c',
+    'distance/pairwise.c',
+    'distance/probes.c',
+    'distance/reader.c',
+  ],
+  'eccas': [
+    'algorithms/eccas/clusters.c',
+    'algorithms/eccas/grid.c',
+    'algorithms/eccas/group.c',
+    'algorithms/eccas/scan.c',
+    'algorithms/eccas/vote.c',
+  ],
+  'genetic': ['algorithms/genetic.c'],
+  'maps': [
+    'model/prototypes.c',
+    'algorithms/gcs/complex.c',
+    'algorithms/gcs/gcs.c',
+    'algorithms/leader.c',
+    'algorithms/som.c',
+  ],
+  'medoids': [
+    'algorithms/kmedoids/assignment.c',
+    'algorithms/kmedoids/kmedoids.c',
+    'algorithms/kmedoids/swap_cost.c',
+  ],
+  'mixture': ['algorithms/e_step.c'],
+  'neighbours': [
+    'index/bitmaps.c',
+    'index/neighbours.c',
+    'index/range_filter.c',
+    'index/transposed.c',
+  ],
+  'runtime': ['runtime/arena.c', 'runtime/dispatch.c', 'runtime/run.c', 'runtime/status.c'],
+  'scan': ['table/factorize.c', 'table/profile.c', 'table/scan.c'],
+  'silhouette': ['algorithms/silhouette/gaps.c', 'algorithms/silhouette/silhouette.c'],
+  'summary': ['summary/summary.c', 'summary/tally.c'],
+  'table': ['table/layout.c', 'table/pack.c', 'table/table.c', 'table/transport.c'],
+  'trees': [
+    'algorithms/hierarchical/active_set.c',
+    'algorithms/hierarchical/agglomerate.c',
+    'algorithms/hierarchical/centroids.c',
+    'algorithms/hierarchical/diana.c',
+    'algorithms/hierarchical/lance_williams.c',
+    'algorithms/hierarchical/linkage.c',
+    'algorithms/hierarchical/prim.c',
+    'algorithms/hierarchical/single_linkage.c',
+  ],
+  'twostep': [
+    'algorithms/twostep/assign.c',
+    'algorithms/twostep/cf_tree.c',
+    'algorithms/twostep/grow.c',
+    'algorithms/twostep/merge.c',
+  ],
+}
+
+core_sources = []
+foreach name, sources : modules
+  core_sources += sources
+endforeach
 
 core_library = static_library(
   'catclust_core',
@@ -121,10 +132,5 @@ core_library = static_library(
   include_directories: core_includes,
   dependencies: core_libraries,
   link_whole: kernel_libraries,
-  gnu_symbol_visibility: 'hidden',
-)
-core = declare_dependency(
-  include_directories: core_includes,
-  link_with: core_library,
-  dependencies: core_libraries,
+  gnu_symbol_visibility: visibility,
 )

@@ -55,8 +55,8 @@ check_symbols() {
     <(nm --dynamic --defined-only --format=just-symbols "$1/lib/libcatclust.so" | sort) ||
     fail "The declarations (<) and the exports (>) differ."
   if objdump --syms "$1-build/src/core/libcatclust_core.a" |
-    grep -P ' O \.(bss|data)(?!\.rel\.ro)' | grep -v guarded; then
-    fail "The core must have no writable globals but the flag of its fork handler."
+    grep -P ' O \.(bss|data)(?!\.rel\.ro)'; then
+    fail "The core must have no writable globals."
   fi
 }
 

@@ -5,21 +5,22 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cactus/cactus.h"
-#include "centres/constraints.h"
-#include "centres/genetic.h"
-#include "centres/lloyd.h"
-#include "density/density.h"
-#include "eccas/eccas.h"
-#include "judging/silhouette.h"
-#include "maps/maps.h"
-#include "medoids/medoids.h"
-#include "neighbours/neighbours.h"
-#include "soft/soft.h"
+#include "algorithms/cactus/cactus.h"
+#include "algorithms/constraints/constraints.h"
+#include "algorithms/dbscan.h"
+#include "algorithms/e_step.h"
+#include "algorithms/eccas/eccas.h"
+#include "algorithms/genetic.h"
+#include "algorithms/hierarchical/hierarchical.h"
+#include "algorithms/kmedoids/kmedoids.h"
+#include "algorithms/leader.h"
+#include "algorithms/lloyd/lloyd.h"
+#include "algorithms/rock/rock.h"
+#include "algorithms/silhouette/silhouette.h"
+#include "algorithms/twostep/twostep.h"
+#include "index/neighbours.h"
 #include "table/scan.h"
 #include "table/transport.h"
-#include "trees/trees.h"
-#include "twostep/twostep.h"
 
 /* `a ?: b` makes call b only if call a succeeded. */
 #define CALL(name)                                                                                 \
@@ -185,7 +186,7 @@ CALL(steps) {
     cc_step_result result = {out + 1 + data->centre_width, out + 1};
     catclust_status status = cc_stepper_create(data->table, &data->means, options, &stepper)
                              ?: cc_step(stepper, options, &result)
-                             ?: cc_least_gap(data->layout, &data->means, out, options);
+                             ?: cc_least_separation(data->layout, &data->means, out, options);
     cc_stepper_free(stepper);
     return status;
 }
@@ -224,18 +225,18 @@ CALL(colouring) {
 }
 
 /* Latent classes, then fuzzy centres at two powers. Arbitrary positive values serve as classes. */
-CALL(soft) {
+CALL(e_step) {
     int64_t size = K * data->summary_width;
     double classes[size];
     for (int64_t i = 0; i < size; i++) classes[i] = 0.1 + 0.07 * (double)(i * i % 13);
     catclust_assigner *fuzzy = NULL;
     catclust_status status =
         variant ? catclust_assigner_create(data->layout, &data->means, &fuzzy) : CATCLUST_OK;
-    cc_soft_model model = {fuzzy, 1 + 0.5 * variant, classes, K};
-    cc_soft_result summed = {.summaries = out};
-    cc_soft_result shared = {.row_costs = out + size, .shares = out + size + N_ROWS};
-    status = status ?: cc_soft_step(data->table, &model, &summed, options)
-             ?: cc_soft_step(data->table, &model, &shared, options);
+    cc_mixture model = {fuzzy, 1 + 0.5 * variant, classes, K};
+    cc_e_step_result summed = {.summaries = out};
+    cc_e_step_result shared = {.row_costs = out + size, .responsibilities = out + size + N_ROWS};
+    status = status ?: cc_e_step(data->table, &model, &summed, options)
+             ?: cc_e_step(data->table, &model, &shared, options);
     catclust_assigner_free(fuzzy);
     return status;
 }
@@ -361,7 +362,7 @@ static const struct {
     ENTRY(steps, 1, N_SAMPLES),
     ENTRY(generation, 2, N_SAMPLES),
     ENTRY(colouring, 2, 1),
-    ENTRY(soft, 3, N_SAMPLES),
+    ENTRY(e_step, 3, N_SAMPLES),
     ENTRY(som, 2, N_SAMPLES),
     ENTRY(batch_som, 2, N_SAMPLES),
     ENTRY(growing_cells, 1, N_SAMPLES),

@@ -1,3 +1,9 @@
+core = declare_dependency(
+  include_directories: core_includes,
+  link_with: core_library,
+  dependencies: core_libraries,
+)
+
 samples = static_library(
   'samples',
   ['samples.c', 'calls.c'],

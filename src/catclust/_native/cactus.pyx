@@ -11,7 +11,7 @@ from catclust._native.table cimport Layout, Tiles, expect
 import numpy as np
 
 
-cdef extern from "cactus/cactus.h" nogil:
+cdef extern from "algorithms/cactus/cactus.h" nogil:
     ctypedef struct cc_connections:
         const float *strengths
         const int64_t *seeds

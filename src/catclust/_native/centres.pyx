@@ -11,7 +11,7 @@ import numpy as np
 
 cnp.import_array()
 
-cdef extern from "centres/lloyd.h" nogil:
+cdef extern from "algorithms/lloyd/lloyd.h" nogil:
     ctypedef struct cc_stepper:
         pass
 

@@ -9,7 +9,7 @@ from catclust._native.table cimport expect
 import numpy as np
 
 
-cdef extern from "centres/constraints.h" nogil:
+cdef extern from "algorithms/constraints/constraints.h" nogil:
     ctypedef struct cc_graph:
         int32_t n_groups
         int32_t n_colours

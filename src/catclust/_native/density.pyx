@@ -10,19 +10,22 @@ from catclust._native.table cimport data_or_null, expect
 import numpy as np
 
 
-cdef extern from "density/density.h" nogil:
-    ctypedef struct cc_rock_settings:
-        double radius
-        double exponent
-        int64_t n_clusters
-        int64_t large
-
+cdef extern from "algorithms/dbscan.h" nogil:
     catclust_status cc_find_cores(
         const catclust_source *source, double radius, const double *weights, double least,
         c_bool *is_core, const catclust_options *options)
     catclust_status cc_find_components(
         const catclust_source *source, double radius, const c_bool *is_member, int32_t *labels,
         const catclust_options *options)
+
+
+cdef extern from "algorithms/rock/rock.h" nogil:
+    ctypedef struct cc_rock_settings:
+        double radius
+        double exponent
+        int64_t n_clusters
+        int64_t large
+
     catclust_status cc_rock(
         const catclust_source *source, const int64_t *starts, int64_t n_parts,
         cc_rock_settings settings, int64_t *leaders, const catclust_options *options)

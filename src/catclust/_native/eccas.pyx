@@ -10,7 +10,7 @@ from catclust._native.table cimport Layout, Tiles, expect
 import numpy as np
 
 
-cdef extern from "eccas/eccas.h" nogil:
+cdef extern from "algorithms/eccas/eccas.h" nogil:
     ctypedef struct cc_eccas_clusters:
         core.catclust_centres centres
         const double *relevance

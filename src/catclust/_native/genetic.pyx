@@ -9,7 +9,7 @@ from catclust._native.table cimport Tiles, expect
 import numpy as np
 
 
-cdef extern from "centres/genetic.h" nogil:
+cdef extern from "algorithms/genetic.h" nogil:
     enum: CC_LLOYD_STEPS
 
     ctypedef struct cc_population:
@@ -20,7 +20,7 @@ cdef extern from "centres/genetic.h" nogil:
         int32_t *n_centres
         double *fitness
         int32_t *steps
-        const double *background
+        const double *global_centroid
 
     ctypedef struct cc_rates:
         double crossover

@@ -11,7 +11,7 @@ from catclust._native.table cimport Layout, Tiles, expect
 import numpy as np
 
 
-cdef extern from "maps/maps.h" nogil:
+cdef extern from "algorithms/leader.h" nogil:
     ctypedef struct cc_leaders:
         core.catclust_centres centres
         double *weights
@@ -21,6 +21,9 @@ cdef extern from "maps/maps.h" nogil:
     core.catclust_status cc_follow_leaders(
         const core.catclust_table *table, double threshold, double rate, cc_leaders *leaders,
         const core.catclust_options *options)
+
+
+cdef extern from "model/centres.h" nogil:
     core.catclust_status cc_runners_up(
         const core.catclust_assigner *assigner, const core.catclust_table *table,
         const int32_t *winners, int32_t *runners_up, const core.catclust_options *options)

@@ -10,7 +10,7 @@ from catclust._native.table cimport data_or_null, expect
 import numpy as np
 
 
-cdef extern from "medoids/medoids.h" nogil:
+cdef extern from "algorithms/kmedoids/kmedoids.h" nogil:
     ctypedef enum cc_medoid_start:
         CC_MEDOIDS_BUILD
         CC_MEDOIDS_PLUS_PLUS

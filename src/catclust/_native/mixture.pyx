@@ -1,4 +1,4 @@
-"""The soft step."""
+"""The E-step of mixtures and fuzzy clustering."""
 
 from libc.stdint cimport int32_t
 
@@ -10,42 +10,42 @@ from catclust._native.table cimport Layout, Tiles, expect
 import numpy as np
 
 
-cdef extern from "soft/soft.h" nogil:
-    ctypedef struct cc_soft_model:
+cdef extern from "algorithms/e_step.h" nogil:
+    ctypedef struct cc_mixture:
         const core.catclust_assigner *centres
         double fuzziness
         const double *classes
         int32_t n_classes
 
-    ctypedef struct cc_soft_result:
+    ctypedef struct cc_e_step_result:
         double cost
         double *summaries
-        double *shares
+        double *responsibilities
         double *row_costs
         int32_t *labels
 
-    core.catclust_status cc_soft_step(
-        const core.catclust_table *table, const cc_soft_model *model, cc_soft_result *result,
+    core.catclust_status cc_e_step(
+        const core.catclust_table *table, const cc_mixture *model, cc_e_step_result *result,
         const core.catclust_options *options)
-    core.catclust_status cc_least_gap(
-        const core.catclust_layout *layout, const core.catclust_centres *centres, double *gap,
-        const core.catclust_options *options)
+    core.catclust_status cc_least_separation(
+        const core.catclust_layout *layout, const core.catclust_centres *centres,
+        double *separation, const core.catclust_options *options)
 
 
 def least_separation(Layout layout not None, str kind, const double[:, ::1] values):
     centres = as_centres(layout, kind, values, None)
-    cdef double gap
+    cdef double separation
     cdef Call call = Call()
     with nogil:
-        status = cc_least_gap(layout.handle, &centres, &gap, &call.options)
+        status = cc_least_separation(layout.handle, &centres, &separation, &call.options)
     call.check(status)
-    return gap
+    return separation
 
 
 cdef class EStep:
-    """Fuzzy centres or latent classes, ready to share rows out."""
+    """Fuzzy centres or latent classes, ready to give responsibilities."""
 
-    cdef cc_soft_model model
+    cdef cc_mixture model
     cdef object owner  # of the model's memory
     cdef Layout layout
     cdef int32_t k
@@ -53,7 +53,7 @@ cdef class EStep:
     @staticmethod
     def of_centres(Assigner centres not None, double fuzziness):
         cdef EStep self = EStep()
-        self.model = cc_soft_model(centres.handle, fuzziness, NULL, 0)
+        self.model = cc_mixture(centres.handle, fuzziness, NULL, 0)
         self.owner, self.layout, self.k = centres, centres.layout, centres.n_centres
         return self
 
@@ -62,32 +62,32 @@ cdef class EStep:
         expect(classes.shape[1] == core.catclust_summary_width(layout.handle))
         cdef EStep self = EStep()
         self.owner, self.layout, self.k = classes, layout, len(classes)
-        self.model = cc_soft_model(NULL, 0, &classes[0, 0], self.k)
+        self.model = cc_mixture(NULL, 0, &classes[0, 0], self.k)
         return self
 
-    cdef double step(self, Tiles tiles, cc_soft_result result) except? -1:
+    cdef double step(self, Tiles tiles, cc_e_step_result result) except? -1:
         expect(tiles.layout is self.layout)
         cdef Call call = Call()
         with nogil:
-            status = cc_soft_step(tiles.handle, &self.model, &result, &call.options)
+            status = cc_e_step(tiles.handle, &self.model, &result, &call.options)
         call.check(status)
         return result.cost
 
     def summarise(self, Tiles tiles not None):
         summaries = np.empty((self.k, core.catclust_summary_width(tiles.layout.handle)))
         cdef double[:, ::1] out = summaries
-        return summaries, self.step(tiles, cc_soft_result(0, &out[0, 0], NULL, NULL, NULL))
+        return summaries, self.step(tiles, cc_e_step_result(0, &out[0, 0], NULL, NULL, NULL))
 
     def responsibilities(self, Tiles tiles not None):
         cdef double[:, ::1] out = np.empty((tiles.n_rows, self.k))
-        self.step(tiles, cc_soft_result(0, NULL, &out[0, 0], NULL, NULL))
+        self.step(tiles, cc_e_step_result(0, NULL, &out[0, 0], NULL, NULL))
         return out.base
 
     def row_costs(self, Tiles tiles not None):
         cdef double[::1] out = np.empty(tiles.n_rows)
-        self.step(tiles, cc_soft_result(0, NULL, NULL, &out[0], NULL))
+        self.step(tiles, cc_e_step_result(0, NULL, NULL, &out[0], NULL))
         return out.base
 
     def assign(self, Tiles tiles not None):
         cdef int32_t[::1] out = np.empty(tiles.n_rows, np.int32)
-        return out.base, self.step(tiles, cc_soft_result(0, NULL, NULL, NULL, &out[0]))
+        return out.base, self.step(tiles, cc_e_step_result(0, NULL, NULL, NULL, &out[0]))

@@ -11,7 +11,7 @@ from catclust._native.table cimport expect
 import numpy as np
 
 
-cdef extern from "neighbours/neighbours.h" nogil:
+cdef extern from "index/neighbours.h" nogil:
     ctypedef struct cc_search:
         double radius
         bint skip_self

@@ -204,19 +204,19 @@ def factorize_objects(cnp.ndarray[object, ndim=1] cells):
     # A column usually repeats a few objects, whose addresses spare the dictionary.
     cdef void *addresses[CACHED_OBJECTS]
     cdef int32_t cached[CACHED_OBJECTS]
-    cdef size_t slot
+    cdef size_t bucket
     cdef Py_ssize_t row
     memset(addresses, 0, sizeof(addresses))
     for row in range(len(cells)):
         cell = cells[row]
-        slot = (<size_t><void *>cell * <size_t>0x9e3779b97f4a7c15 >> 40) % CACHED_OBJECTS
-        if addresses[slot] != <void *>cell:
-            addresses[slot] = <void *>cell
+        bucket = (<size_t><void *>cell * <size_t>0x9e3779b97f4a7c15 >> 40) % CACHED_OBJECTS
+        if addresses[bucket] != <void *>cell:
+            addresses[bucket] = <void *>cell
             if isinstance(cell, float) and cell != cell:
                 cell = None
-            cached[slot] = code_of.setdefault(cell, len(code_of))
-        codes[row] = cached[slot]
-        counts[cached[slot]] += 1
+            cached[bucket] = code_of.setdefault(cell, len(code_of))
+        codes[row] = cached[bucket]
+        counts[cached[bucket]] += 1
     dtype = np.uint8 if len(code_of) <= 256 else np.int32
     return codes.base.astype(dtype, copy=False), list(code_of), counts.base[:len(code_of)].copy()
 

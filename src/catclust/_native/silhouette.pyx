@@ -15,7 +15,7 @@ from catclust._native.table cimport Tiles, data_or_null, expect
 import numpy as np
 
 
-cdef extern from "judging/silhouette.h" nogil:
+cdef extern from "algorithms/silhouette/silhouette.h" nogil:
     catclust_status cc_silhouettes(
         const catclust_source *source, const int32_t *labels, int32_t n_clusters,
         const double *weights, double *silhouettes, const catclust_options *options)

@@ -9,7 +9,7 @@ from catclust._native.table cimport data_or_null, expect
 import numpy as np
 
 
-cdef extern from "trees/trees.h" nogil:
+cdef extern from "algorithms/hierarchical/hierarchical.h" nogil:
     core.catclust_status cc_diana(
         const core.catclust_source *source, const double *weights, double *tree,
         const core.catclust_options *options)

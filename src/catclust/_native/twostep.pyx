@@ -9,7 +9,7 @@ from catclust._native.table cimport Layout, Tiles, data_or_null, expect
 import numpy as np
 
 
-cdef extern from "twostep/twostep.h" nogil:
+cdef extern from "algorithms/twostep/twostep.h" nogil:
     enum: CC_BATCH
 
     ctypedef struct cc_likelihood:

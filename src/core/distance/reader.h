@@ -1,7 +1,6 @@
 /* Distance tiles from any source. Every algorithm that needs only distances is written on this:
  * load up to CC_BATCH queries, read their distances to a tile of rows, and reduce them in cache. */
-#ifndef CC_READER_H
-#define CC_READER_H
+#pragma once
 
 #include "distance/metric.h"
 #include "kernels/kernels.h"
@@ -53,5 +52,3 @@ bool cc_source_is_counted(const catclust_source *source, double distance_of[256]
 static inline void cc_read_counts(const cc_reader *reader, int64_t tile, uint8_t out[][CC_TILE]) {
     reader->kernels->count(&reader->probes, 0, reader->count, reader->source.rows, tile, out);
 }
-
-#endif

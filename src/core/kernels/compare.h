@@ -1,6 +1,5 @@
 /* One probe against one group of a tile, in bytes. */
-#ifndef CC_COMPARE_H
-#define CC_COMPARE_H
+#pragma once
 
 #include "kernels/primitives.h"
 
@@ -59,5 +58,3 @@ INLINE group_counts compare_group(const cc_probes *probes, int64_t probe, int64_
                                   const catclust_table *table, const uint8_t *planes) {
     return compare_rows(probes, probe, g, table, planes, TILE_VBYTES);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* exp and log over vectors, good to 13 digits or more. */
-#ifndef CC_ELEMENTARY_H
-#define CC_ELEMENTARY_H
+#pragma once
 
 #include <math.h>
 
@@ -57,5 +56,3 @@ INLINE vreal log_one_plus(vreal x) {
     vreal high = (2. / 9 + 2. / 11 * z) + z2 * (2. / 13 + 2. / 15 * z);
     return exponent * M_LN2 + s * (low + z2 * z2 * high);
 }
-
-#endif

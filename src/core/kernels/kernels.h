@@ -1,31 +1,32 @@
 /* The tile kernels: the only code that is compiled per instruction set. One call covers a tile. */
-#ifndef CC_KERNELS_H
-#define CC_KERNELS_H
+#pragma once
 
-#include "distance/metric.h"
+#include "kernels/likelihood.h"
 #include "kernels/linkage.h"
+#include "kernels/online.h"
+#include "kernels/probes.h"
 #include "table/row_set.h"
-#include "twostep/likelihood.h"
 
 typedef struct {
     double sum, largest;
 } cc_potential;
 
-/* Rows that a tile of candidate medoids is priced on. A row's distances d to the candidates begin
- * at its offset; it adds min(d, nearest) to `kept`, and min(d, second) less that to `loss`. */
+/* Rows that add to a tile of candidates' swap costs. A row's distances d to the candidates
+ * begin at its offset; it adds min(d, nearest) to `kept`, and min(d, second) less that to `loss`.
+ */
 typedef struct {
     int count;
     int64_t offsets[CC_BATCH];
     double nearest[CC_BATCH], second[CC_BATCH], weights[CC_BATCH];
-} cc_priced_rows;
+} cc_swap_rows;
 
 typedef struct {
     double kept[CC_TILE], loss[CC_TILE];
-} cc_tile_prices;
+} cc_swap_sums;
 
 typedef struct {
     uint16_t kept[2][CC_TILE / 2], loss[2][CC_TILE / 2]; /* the even candidates, then the odd */
-} cc_count_prices;
+} cc_swap_counts;
 
 /* Counts, for each row, the chosen bitmaps that have it. A counter lies across strips, one for each
  * of its bits. It starts at the complement of the most that is allowed, so a row passes unless its
@@ -40,8 +41,6 @@ typedef struct {
     cc_strip *starts;          /* [strip][bit] */
     int64_t starts_per_strip;  /* 0 if all strips start alike */
 } cc_seeker;
-
-struct cc_prototypes;
 
 typedef struct cc_kernels {
     /* Distances from probes first .. first + n to the tile. n <= CC_BATCH, and if the metric looks
@@ -87,40 +86,41 @@ typedef struct cc_kernels {
                        double indices[CC_TILE]);
 
     /* Adds the rows' terms to the sums. Counts are unweighted, and their sums must fit. */
-    void (*price)(const double *distances, const cc_priced_rows *rows, cc_tile_prices *sums);
-    void (*price_counts)(const uint8_t *counts, const cc_priced_rows *rows, cc_count_prices *sums);
+    void (*swap_costs)(const double *distances, const cc_swap_rows *rows, cc_swap_sums *sums);
+    void (*swap_counts)(const uint8_t *counts, const cc_swap_rows *rows, cc_swap_counts *sums);
 
     /* Writes min(a, b) to `lower`, which may be a or b, and reduces weights * lower. */
     cc_potential (*lower)(const double a[CC_TILE], const double b[CC_TILE],
                           const double weights[CC_TILE], double lower[CC_TILE]);
 
-    /* The costs of n <= CC_BATCH latent classes, laid out as in soft/soft.h. `terms` holds their
+    /* The costs of n <= CC_BATCH latent classes, laid out as in cc_mixture. `terms` holds their
      * costs per slot again, as [slot][CC_BATCH]. */
-    void (*surprise)(const double *classes, const double *terms, int n, const catclust_table *table,
-                     int64_t tile, double out[][CC_TILE]);
+    void (*neg_log_likelihood)(const double *classes, const double *terms, int n,
+                               const catclust_table *table, int64_t tile, double out[][CC_TILE]);
 
-    /* Turns the costs of n clusters into each row's shares, in place, and writes its overall cost.
-     * A fuzziness of 0 gives posterior probabilities; any other gives fuzzy memberships, which are
-     * raised to that power if `as_weights`. */
-    void (*soften)(double costs[][CC_TILE], int64_t n, double fuzziness, bool as_weights,
-                   double overall[CC_TILE]);
+    /* Turns the costs of n clusters into each row's responsibilities, in place, and writes its
+     * overall cost. A fuzziness of 0 gives posterior probabilities; any other gives fuzzy
+     * memberships, which are raised to that power if `as_weights`. */
+    void (*normalise)(double costs[][CC_TILE], int64_t n, double fuzziness, bool as_weights,
+                      double overall[CC_TILE]);
 
-    /* Adds each row, times its weight and its share, to the totals of n <= CC_BATCH clusters,
-     * which lie as [entry of a summary][CC_BATCH]. Numbers give the sums of the powers 0, 1 and 2
-     * of their deviations from `pivots`: [cluster][number]. */
-    void (*spread)(double shares[][CC_TILE], const double weights[CC_TILE], const double *pivots,
-                   int n, const catclust_table *table, int64_t tile, double *totals);
-    /* The least finite entry of these tiles of a line, among the slots that are not gone. The
-     * lowest wins a tie. */
-    cc_least (*least)(const void *line, bool narrow, const uint8_t *gone, int64_t first_tile,
+    /* Adds each row, times its weight and its responsibility, to the totals of n <= CC_BATCH
+     * clusters, which lie as [entry of a summary][CC_BATCH]. Numbers give the sums of the powers 0,
+     * 1 and 2 of their deviations from `pivots`: [cluster][number]. */
+    void (*accumulate)(double responsibilities[][CC_TILE], const double weights[CC_TILE],
+                       const double *pivots, int n, const catclust_table *table, int64_t tile,
+                       double *totals);
+    /* The least finite entry of these tiles of a distance row, among the clusters that are not
+     * gone. The lowest wins a tie. */
+    cc_least (*least)(const void *distances, bool narrow, const uint8_t *gone, int64_t first_tile,
                       int64_t end_tile);
 
-    /* Turns the line of one cluster into that of its union with another. */
-    void (*update)(const cc_update *update, void *a_line, const void *b_line, int64_t n_tiles);
+    /* Turns the distance row of one cluster into that of its union with another. */
+    void (*update)(const cc_update *update, void *a_row, const void *b_row, int64_t n_tiles);
 
     /* Picks the centres of a tile that may be nearer to the query than `limit`, and counts them. */
-    int (*screen)(const cc_sketch_query *query, const uint8_t *sketches, const double *values,
-                  double limit, cc_screened *out);
+    int (*prune)(const cc_sketch_query *query, const uint8_t *sketches, const double *values,
+                 double limit, cc_candidates *out);
 
     /* Log-likelihood distances from one summary to n <= CC_BATCH others. */
     void (*gains)(const cc_likelihood *model, const double *one, const double *const *others, int n,
@@ -136,11 +136,6 @@ typedef struct cc_kernels {
 
     /* Sets the store's costs for its loaded row, and returns the nearest prototype, the lowest on a
      * tie. `pull` follows it, and returns whether a scale fell below CC_LEAST_SCALE. */
-    int32_t (*search)(const struct cc_prototypes *store);
-    bool (*pull)(const struct cc_prototypes *store, int32_t first, int32_t end);
+    int32_t (*search)(const cc_prototypes *store);
+    bool (*pull)(const cc_prototypes *store, int32_t first, int32_t end);
 } cc_kernels;
-
-/* Null if the instruction set is not available. */
-const cc_kernels *cc_kernels_for(catclust_isa isa);
-
-#endif

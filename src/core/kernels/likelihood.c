@@ -4,7 +4,7 @@
 
 #include "kernels/elementary.h"
 #include "kernels/target.h"
-#include "summary/summary.h"
+#include "table/moments.h"
 
 enum { VECTORS = CC_BATCH / LANES };
 
@@ -67,8 +67,8 @@ INLINE vreal number_gains(const cc_likelihood *model, const double *one,
         double b = one[parts.observed + j], b_squares = one[parts.squares + j];
         if (b <= 0) continue;
         vreal a = field(others, parts.observed + j), a_squares = field(others, parts.squares + j);
-        vreal gap = field(others, parts.means + j) - one[parts.means + j], share = 1 / (a + b);
-        vreal variance = (a_squares + b_squares + gap * gap * (a * share * b)) * share;
+        vreal delta = field(others, parts.means + j) - one[parts.means + j], share = 1 / (a + b);
+        vreal variance = (a_squares + b_squares + delta * delta * (a * share * b)) * share;
         double precision = model->precisions[j];
         vreal gain = (a + b) * log_one_plus(precision * variance) -
                      a * log_one_plus(precision * per_weight(a_squares, a)) -
@@ -161,9 +161,9 @@ INLINE void add_numbers(int64_t first_term, const cc_numbers rows[LANES], int64_
         const double cell = cc_number(rows[r], j);
         UNROLLED for (int v = 0; v < VECTORS; v++) {
             const vreal *terms = (const vreal *)(panels[r] + first_term * CC_BATCH) + v;
-            vreal gap = cell - terms[CC_MEAN * VECTORS];
-            vreal growth = log_one_plus(terms[CC_SCALE * VECTORS] * gap * gap);
-            sums[v][r] += keep((vmask)(gap == gap),
+            vreal delta = cell - terms[CC_MEAN * VECTORS];
+            vreal growth = log_one_plus(terms[CC_SCALE * VECTORS] * delta * delta);
+            sums[v][r] += keep((vmask)(delta == delta),
                                terms[CC_OFFSET * VECTORS] + terms[CC_HEIGHT * VECTORS] * growth);
         }
     }

@@ -1,12 +1,13 @@
-/* Lines of distances: their least entry, and the Lance-Williams update. And sketches of centres. */
+/* Distance rows: their least entry, and the Lance-Williams update. And sketches of centres. */
 #include <math.h>
 
 #include "kernels/primitives.h"
 #include "kernels/target.h"
 
 /* Both find the least value first and its place afterwards, so the long loop carries no index. */
-static cc_least least_count(const uint8_t *line, const uint8_t *gone, int64_t first, int64_t end) {
-    const vbyte *values = (const vbyte *)line, *flags = (const vbyte *)gone;
+static cc_least least_count(const uint8_t *distances, const uint8_t *gone, int64_t first,
+                            int64_t end) {
+    const vbyte *values = (const vbyte *)distances, *flags = (const vbyte *)gone;
     vbyte lanes = splat_byte(CC_GONE);
     for (int64_t v = first * TILE_VBYTES; v < end * TILE_VBYTES; v++)
         lanes = lesser_bytes(lanes, values[v] | flags[v]);
@@ -16,17 +17,18 @@ static cc_least least_count(const uint8_t *line, const uint8_t *gone, int64_t fi
     int64_t v = first * TILE_VBYTES;
     while (!any((vmask)((values[v] | flags[v]) == least))) v++;
     int64_t index = v * CC_VECTOR_BYTES;
-    while ((line[index] | gone[index]) != least) index++;
+    while ((distances[index] | gone[index]) != least) index++;
     return (cc_least){index, least};
 }
 
-static cc_least least_real(const double *line, const uint8_t *gone, int64_t first, int64_t end) {
+static cc_least least_real(const double *distances, const uint8_t *gone, int64_t first,
+                           int64_t end) {
     double least = INFINITY;
     int64_t index = -1;
     for (int64_t at = first * CC_TILE; at < end * CC_TILE; at += CC_TILE) {
         vreal lanes[4] = {splat(least), splat(least), splat(least), splat(least)};
     UNROLLED for (int v = 0; v < TILE_VREALS; v++) {
-            vreal value = ((const vreal *)(line + at))[v];
+            vreal value = ((const vreal *)(distances + at))[v];
             vmask better = (vmask)(value < lanes[v % 4]) & is_zero(gone + at + v * LANES);
             lanes[v % 4] = choose(better, value, lanes[v % 4]);
         }
@@ -35,28 +37,28 @@ static cc_least least_real(const double *line, const uint8_t *gone, int64_t firs
         for (int i = 0; i < LANES; i++) least = lowest[i] < least ? lowest[i] : least;
         index = at;
     }
-    while (index >= 0 && (gone[index] || line[index] != least)) index++;
+    while (index >= 0 && (gone[index] || distances[index] != least)) index++;
     return (cc_least){index, least};
 }
 
-cc_least KERNEL(least)(const void *line, bool narrow, const uint8_t *gone, int64_t first_tile,
+cc_least KERNEL(least)(const void *distances, bool narrow, const uint8_t *gone, int64_t first_tile,
                        int64_t end_tile) {
-    return narrow ? least_count(line, gone, first_tile, end_tile)
-                  : least_real(line, gone, first_tile, end_tile);
+    return narrow ? least_count(distances, gone, first_tile, end_tile)
+                  : least_real(distances, gone, first_tile, end_tile);
 }
 
 INLINE vreal twice_the_pairs(vreal weight, double copy) { return weight * (weight - copy); }
 
-void KERNEL(update)(const cc_update *update, void *a_line, const void *b_line, int64_t n_tiles) {
+void KERNEL(update)(const cc_update *update, void *a_row, const void *b_row, int64_t n_tiles) {
     const cc_update u = *update;
     if (u.narrow) {
-        vbyte *a = a_line;
-        const vbyte *b = b_line;
+        vbyte *a = a_row;
+        const vbyte *b = b_row;
         for (int64_t v = 0; v < n_tiles * TILE_VBYTES; v++) a[v] = ~lesser_bytes(~a[v], ~b[v]);
         return;
     }
-    vreal *a = a_line;
-    const vreal *b = b_line, *weights = (const vreal *)u.weights, *inner = (const vreal *)u.inner;
+    vreal *a = a_row;
+    const vreal *b = b_row, *weights = (const vreal *)u.weights, *inner = (const vreal *)u.inner;
     const int64_t n = n_tiles * TILE_VREALS;
     const double both = u.a_weight + u.b_weight;
     switch (u.rule) {
@@ -113,8 +115,8 @@ INLINE bool any_below(const tile_words *sums, uint16_t cutoff) {
     return any((vmask)(least < cutoff));
 }
 
-int KERNEL(screen)(const cc_sketch_query *query, const uint8_t *sketches, const double *values,
-                   double limit, cc_screened *out) {
+int KERNEL(prune)(const cc_sketch_query *query, const uint8_t *sketches, const double *values,
+                   double limit, cc_candidates *out) {
     const double unit = query->whole_cost / WORD_WHOLE;
     vreal *floors = (vreal *)out->floors;
     const vreal *spreads = (const vreal *)(values + CC_SPREAD * CC_TILE);
@@ -128,9 +130,9 @@ int KERNEL(screen)(const cc_sketch_query *query, const uint8_t *sketches, const 
     }
 
     sum_differences(values + CC_MEANS * CC_TILE, query->n_numbers, query->values + CC_MEANS, 0,
-                    query->values + CC_MEANS, SQUARE, false, 1, true, &out->gaps);
+                    query->values + CC_MEANS, SQUARE, false, 1, true, &out->squares);
     const double spread = query->values[CC_SPREAD], own = query->values[CC_LIGHTNESS];
-    for (int v = 0; v < TILE_VREALS; v++) floors[v] = ((vreal *)out->gaps)[v] - spreads[v] - spread;
+    for (int v = 0; v < TILE_VREALS; v++) floors[v] = ((vreal *)out->squares)[v] - spreads[v] - spread;
     for (int64_t first = 0; first < query->n_terms; first += TERMS_PER_WORD) {
         const tile_words run = first ? add_terms((tile_words){0}, query, first, TERMS_PER_WORD, sketches) : sums;
         for (int v = 0; v < TILE_VREALS; v++)

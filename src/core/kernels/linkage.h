@@ -1,11 +1,10 @@
 /* What the kernels of hierarchies take and give. */
-#ifndef CC_KERNELS_LINKAGE_H
-#define CC_KERNELS_LINKAGE_H
+#pragma once
 
 #include "table/table.h"
 
-/* A line holds one distance per slot, in whole tiles: doubles, or bytes if it is narrow. */
-enum { CC_GONE = 255 }; /* flags a slot as out of use, and is above every count */
+/* A distance row has an entry per cluster, in whole tiles: doubles, or bytes if it is narrow. */
+enum { CC_GONE = 255 }; /* flags a cluster as out of use, and is above every count */
 
 typedef struct {
     int64_t index; /* -1 if there is none, and then the value is infinite */
@@ -26,7 +25,7 @@ typedef struct {
     double scale, share, shift;
     double a_weight, b_weight, height; /* of the two, and their own distance */
     double copy;                       /* the weight of one copy of a row */
-    const double *weights, *inner;     /* per slot: weight, and twice the distances inside */
+    const double *weights, *inner;     /* per cluster: weight, and twice the distances inside */
 } cc_update;
 
 /* A sketch bounds a cluster's mismatches from below. For each bin of levels it has a byte, the
@@ -57,9 +56,7 @@ typedef struct {
 } cc_sketch_query;
 
 typedef struct {
-    _Alignas(64) double gaps[CC_TILE]; /* the squared differences */
-    double floors[CC_TILE];            /* the least that the dividend can be */
+    _Alignas(64) double squares[CC_TILE]; /* the squared differences */
+    double floors[CC_TILE];               /* the least that the dividend can be */
     uint8_t picks[CC_TILE];
-} cc_screened;
-
-#endif
+} cc_candidates;

@@ -189,9 +189,9 @@ double KERNEL(measure_row)(const cc_probes *probes, int64_t probe, const catclus
     const double *own = probes->numbers + probe * layout->n_numbers;
     const cc_numbers others = cc_row_numbers(table, row);
     for (int64_t j = 0; j < layout->n_numbers; j++) {
-        vreal gap = splat(own[j] - cc_number(others, j));
-        sum = add_difference(sum, gap, splat(metric->coefficients[j]), term_of(metric), true);
-        divisor = add_difference(divisor, gap, splat(layout->number_weights[j]), OBSERVED, false);
+        vreal delta = splat(own[j] - cc_number(others, j));
+        sum = add_difference(sum, delta, splat(metric->coefficients[j]), term_of(metric), true);
+        divisor = add_difference(divisor, delta, splat(layout->number_weights[j]), OBSERVED, false);
     }
     bool gaps = has_gaps(probes, table);
     double limit = finish_sums(metric, gaps, 1, &sum, divisor_varies(metric, gaps) ? &divisor : NULL);

@@ -4,7 +4,6 @@
 
 #include "kernels/simd.h"
 #include "kernels/target.h"
-#include "maps/prototypes.h"
 
 /* Each function below takes `fixed_n` vectors of prototypes, from prototype `at` on. */
 enum { MOST = 8 };
@@ -43,8 +42,8 @@ INLINE void set_costs(const cc_prototypes *store, int64_t at, int fixed_n) {
     for (const cc_touch *touch = store->numbers; touch < store->numbers + store->n_numbers;
          touch++) {
         EACH_VECTOR {
-            vreal gap = touch->number - AT(touch->values);
-            sums[v] += touch->weight * gap * gap;
+            vreal delta = touch->number - AT(touch->values);
+            sums[v] += touch->weight * delta * delta;
         }
     }
     double *costs = store->costs;

@@ -1,9 +1,8 @@
 /* The three primitives that every metric is made of: count equal bytes, sum table look-ups, and
  * sum numeric differences. Arguments called "fixed" must be constants at the call. */
-#ifndef CC_PRIMITIVES_H
-#define CC_PRIMITIVES_H
+#pragma once
 
-#include "distance/metric.h"
+#include "kernels/probes.h"
 #include "kernels/simd.h"
 
 typedef struct {
@@ -87,14 +86,14 @@ INLINE number_run read_numbers(const catclust_table *table, int64_t tile, int64_
 
 typedef enum { ABSOLUTE, SQUARE, WEIGHTED_SQUARE, OBSERVED } numeric_term;
 
-INLINE vreal add_difference(vreal sum, vreal gap, vreal coefficient, numeric_term term,
+INLINE vreal add_difference(vreal sum, vreal delta, vreal coefficient, numeric_term term,
                             bool fixed_gaps) {
-    vmask observed = (vmask)(gap == gap);
-    if (fixed_gaps) gap = keep(observed, gap);
+    vmask observed = (vmask)(delta == delta);
+    if (fixed_gaps) delta = keep(observed, delta);
     switch (term) {
-    case ABSOLUTE: return multiply_add(magnitude(gap), coefficient, sum);
-    case SQUARE: return multiply_add(gap, gap, sum);
-    case WEIGHTED_SQUARE: return multiply_add(gap * gap, coefficient, sum);
+    case ABSOLUTE: return multiply_add(magnitude(delta), coefficient, sum);
+    case SQUARE: return multiply_add(delta, delta, sum);
+    case WEIGHTED_SQUARE: return multiply_add(delta * delta, coefficient, sum);
     default: return sum + keep(observed, coefficient);
     }
 }
@@ -115,13 +114,11 @@ INLINE void sum_differences(const double *numbers, int64_t n_numbers, const doub
             const vreal *cells = (const vreal *)(numbers + j * CC_TILE + first);
             vreal coefficient = splat(coefficients[j]);
             UNROLLED for (int s = 0; s < SUMS; s++) {
-                vreal gap = splat(probes[s / vectors * stride + j]) - cells[s % vectors];
-                sums[s] = add_difference(sums[s], gap, coefficient, fixed_term, fixed_gaps);
+                vreal delta = splat(probes[s / vectors * stride + j]) - cells[s % vectors];
+                sums[s] = add_difference(sums[s], delta, coefficient, fixed_term, fixed_gaps);
             }
         }
         UNROLLED for (int s = 0; s < SUMS; s++)
             ((vreal *)&out[s / vectors][first])[s % vectors] = sums[s];
     }
 }
-
-#endif

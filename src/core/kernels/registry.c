@@ -1,27 +1,5 @@
 #include "kernels/target.h"
 
-const cc_kernels KERNEL(kernels) = {
-    .measure = KERNEL(measure),
-    .measure_row = KERNEL(measure_row),
-    .count = KERNEL(count),
-    .seek = KERNEL(seek),
-    .below = KERNEL(below),
-    .count_shared = KERNEL(count_shared),
-    .nearest = KERNEL(nearest),
-    .nearest_rounded = KERNEL(nearest_rounded),
-    .keep_least = KERNEL(keep_least),
-    .price = KERNEL(price),
-    .price_counts = KERNEL(price_counts),
-    .lower = KERNEL(lower),
-    .surprise = KERNEL(surprise),
-    .soften = KERNEL(soften),
-    .spread = KERNEL(spread),
-    .least = KERNEL(least),
-    .update = KERNEL(update),
-    .screen = KERNEL(screen),
-    .gains = KERNEL(gains),
-    .prepare_panel = KERNEL(prepare_panel),
-    .likeliest = KERNEL(likeliest),
-    .search = KERNEL(search),
-    .pull = KERNEL(pull),
-};
+#define MEMBER(name) .name = KERNEL(name),
+
+const cc_kernels KERNEL(kernels) = {CC_EACH_KERNEL(MEMBER)};

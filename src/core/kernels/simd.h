@@ -1,7 +1,6 @@
 /* Vectors at the target's native width. Arithmetic and comparison use the compiler's vector
  * extensions; this header adds the operations that those lack or compile badly. */
-#ifndef CC_SIMD_H
-#define CC_SIMD_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -142,6 +141,4 @@ INLINE vword greater_words(vword a, vword b) { return a ^ b ^ lesser_words(a, b)
 INLINE uint64_t lane_bits(vmask mask) { return (uint32_t)_mm256_movemask_pd((__m256d)mask); }
 #else
 INLINE uint64_t lane_bits(vmask mask) { return (uint64_t)((mask[0] & 1) | (mask[1] & 2)); }
-#endif
-
 #endif

@@ -1,7 +1,6 @@
-/* Each source in this folder but dispatch.c is compiled once per target. A kernel's name gets the
+/* Each source in this folder is compiled once per target. A kernel's name gets the
  * target as a suffix, and registry.c gathers them. */
-#ifndef CC_TARGET_H
-#define CC_TARGET_H
+#pragma once
 
 #include "kernels/kernels.h"
 
@@ -9,30 +8,14 @@
 #define CC_EXPAND(name, target) CC_JOIN(name, target)
 #define KERNEL(name) CC_EXPAND(name, CC_TARGET)
 
-#define CC_DECLARE_KERNEL(name) extern __typeof__(*((cc_kernels *)0)->name) KERNEL(name)
+/* clang-format off */
+#define CC_EACH_KERNEL(X) \
+    X(measure) X(measure_row) X(count) X(seek) X(below) \
+    X(count_shared) X(nearest) X(nearest_rounded) X(keep_least) X(swap_costs) \
+    X(swap_counts) X(lower) X(neg_log_likelihood) X(normalise) X(accumulate) \
+    X(least) X(update) X(prune) X(gains) X(prepare_panel) \
+    X(likeliest) X(search) X(pull)
+/* clang-format on */
 
-CC_DECLARE_KERNEL(measure);
-CC_DECLARE_KERNEL(measure_row);
-CC_DECLARE_KERNEL(count);
-CC_DECLARE_KERNEL(seek);
-CC_DECLARE_KERNEL(below);
-CC_DECLARE_KERNEL(count_shared);
-CC_DECLARE_KERNEL(nearest);
-CC_DECLARE_KERNEL(nearest_rounded);
-CC_DECLARE_KERNEL(keep_least);
-CC_DECLARE_KERNEL(price);
-CC_DECLARE_KERNEL(price_counts);
-CC_DECLARE_KERNEL(lower);
-CC_DECLARE_KERNEL(surprise);
-CC_DECLARE_KERNEL(soften);
-CC_DECLARE_KERNEL(spread);
-CC_DECLARE_KERNEL(least);
-CC_DECLARE_KERNEL(update);
-CC_DECLARE_KERNEL(screen);
-CC_DECLARE_KERNEL(gains);
-CC_DECLARE_KERNEL(prepare_panel);
-CC_DECLARE_KERNEL(likeliest);
-CC_DECLARE_KERNEL(search);
-CC_DECLARE_KERNEL(pull);
-
-#endif
+#define CC_DECLARE_KERNEL(name) extern __typeof__(*((cc_kernels *)0)->name) KERNEL(name);
+CC_EACH_KERNEL(CC_DECLARE_KERNEL)

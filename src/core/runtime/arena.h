@@ -1,6 +1,5 @@
 /* All memory comes from arenas, so one call frees it and no error path can leak. */
-#ifndef CC_ARENA_H
-#define CC_ARENA_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ void cc_arena_free(cc_arena arena);
 static inline int64_t cc_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t cc_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t cc_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-#endif

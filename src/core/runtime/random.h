@@ -1,6 +1,5 @@
 /* SplitMix64. Any seed is a good state, so a task can derive its own from a seed and an index. */
-#ifndef CC_RANDOM_H
-#define CC_RANDOM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -37,5 +36,3 @@ static inline int64_t cc_locate(const double *weights, int64_t n, double *target
     }
     return last;
 }
-
-#endif

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "kernels/kernels.h"
-
 #ifdef _OPENMP
 #include <omp.h>
 #include <pthread.h>

@@ -1,9 +1,11 @@
 /* The one parallel runner. It owns threads, cancellation, progress and fork safety. */
-#ifndef CC_RUN_H
-#define CC_RUN_H
+#pragma once
 
 #include "catclust/options.h"
 #include "runtime/arena.h"
+
+/* The kernels of an instruction set, or null if it is not available. */
+const struct cc_kernels *cc_kernels_for(catclust_isa isa);
 
 /* The state of one API call. After a failure or a cancel, every later job is skipped. */
 typedef struct {
@@ -50,5 +52,3 @@ static inline void cc_atomic_min(int64_t *shared, int64_t value) {
                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
 }
-
-#endif

@@ -29,8 +29,8 @@ static void add_squares(void *context, int64_t block, int worker, double *square
         const cc_numbers numbers = cc_row_numbers(table, row);
         const double *summary = self->summaries + label * self->tally.parts.width;
         for (int64_t j = 0; j < m; j++) {
-            double gap = cc_number(numbers, j) - summary[self->tally.parts.means + j];
-            if (!isnan(gap)) squares[label * m + j] += cc_row_weight(table, row) * gap * gap;
+            double delta = cc_number(numbers, j) - summary[self->tally.parts.means + j];
+            if (!isnan(delta)) squares[label * m + j] += cc_row_weight(table, row) * delta * delta;
         }
     }
 }

@@ -1,35 +1,10 @@
-/* Views of a summary, and tallies, which follow rows as they move between clusters. */
-#ifndef CC_SUMMARY_H
-#define CC_SUMMARY_H
+/* Summaries, and tallies, which follow rows as they move between clusters. */
+#pragma once
 
 #include "catclust/summary.h"
 #include "runtime/run.h"
+#include "table/moments.h"
 #include "table/table.h"
-
-/* Where the parts of a summary begin; its weight is entry 0. */
-typedef struct {
-    int64_t slots, observed, means, squares, width;
-} cc_summary_parts;
-
-static inline cc_summary_parts cc_parts(const catclust_layout *layout) {
-    int64_t observed = 1 + layout->n_slots, m = layout->n_numbers;
-    return (cc_summary_parts){1, observed, observed + m, observed + 2 * m, observed + 3 * m};
-}
-
-/* Chan's update. A negative weight, with negative squares, takes a part back out. */
-static inline void cc_add_moments(double *weight, double *mean, double *squares,
-                                  double other_weight, double other_mean, double other_squares) {
-    double total = *weight + other_weight, gap = other_mean - *mean;
-    if (total <= 0) {
-        *weight = *mean = *squares = 0;
-        return;
-    }
-    double share = other_weight / total;
-    *squares += other_squares + (*weight > 0 ? gap * gap * *weight * share : 0);
-    if (*squares < 0) *squares = 0;
-    *mean += gap * share;
-    *weight = total;
-}
 
 /* Adds one row, with its weight, for methods that cannot wait for a whole pass. */
 void cc_summary_add_row(const catclust_table *table, int64_t row, double *summary);
@@ -63,5 +38,3 @@ void cc_tally_read(const cc_tally *tally, int32_t cluster, double *summary);
 
 void cc_summarise(cc_run *run, const catclust_table *table, const int32_t *labels,
                   int32_t n_clusters, double *summaries);
-
-#endif

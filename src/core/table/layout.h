@@ -4,8 +4,7 @@
  * a wider one takes four, lowest byte first, so that it too is compared in byte lanes. Columns of
  * one role and weight form a group of adjacent planes, whose matches are counted together. One
  * more plane holds how many of the group's cells each row has observed. */
-#ifndef CC_LAYOUT_H
-#define CC_LAYOUT_H
+#pragma once
 
 #include "catclust/table.h"
 #include "runtime/arena.h"
@@ -68,4 +67,11 @@ static inline void cc_write_code(const cc_category *column, uint8_t *row, int64_
         row[(column->plane + plane) * stride] = (uint8_t)((uint32_t)code >> 8 * plane);
 }
 
-#endif
+/* A filter puts a column's levels in at most this many bins. Sharing one only loosens its bound. */
+enum { CC_MOST_BINS = 32 };
+
+static inline int32_t cc_count_bins(const cc_category *column) {
+    return (int32_t)cc_min(column->n_levels, CC_MOST_BINS);
+}
+
+static inline int32_t cc_bin_of(int32_t code) { return (code - 1) & (CC_MOST_BINS - 1); }

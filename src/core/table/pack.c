@@ -187,7 +187,7 @@ static void pack(cc_run *run, catclust_table *table, const catclust_input *input
     self.blocks = cc_split(table->n_tiles, 0.5 * CC_TILE * (double)layout->n_columns);
     self.magnitudes = CC_NEW(&run->arena, double, run->n_threads * layout->n_numbers);
     if (table->n_rows >= 256) self.maps = map_bytes(run, layout, inputs);
-    cc_job job = {self.blocks.n_blocks, self.blocks.block_ns, .context = &self};
+    cc_job job = cc_block_job(self.blocks, &self);
     if (!cc_parallel_for(run, job, pack_block)) return;
 
     for (int64_t i = 0; i < run->n_threads * layout->n_numbers; i++) {

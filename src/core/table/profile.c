@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "summary/summary.h"
+#include "table/moments.h"
 #include "table/scan.h"
 #include "table/vector.h"
 

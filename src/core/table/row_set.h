@@ -1,6 +1,5 @@
 /* Sets of a tile's rows, as bits. */
-#ifndef CC_ROW_SET_H
-#define CC_ROW_SET_H
+#pragma once
 
 #include "table/table.h"
 
@@ -79,5 +78,3 @@ static inline void cc_include_row(cc_row_set *sets, int64_t row) {
 static inline void cc_exclude_row(cc_row_set *sets, int64_t row) {
     sets[row / CC_TILE].words[row % CC_TILE / 64] &= ~((uint64_t)1 << row % 64);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* First looks at the caller's columns, before there is a layout: levels and ranges. */
-#ifndef CC_SCAN_H
-#define CC_SCAN_H
+#pragma once
 
 #include "catclust/table.h"
 #include "runtime/run.h"
@@ -67,5 +66,3 @@ catclust_status cc_profile_columns(const catclust_vector *columns, int64_t n_col
  * slab in parallel. A slab stays in cache, so a row-major array is fetched only once. */
 void cc_scan(cc_run *run, int64_t n_columns, int64_t n_rows, void *context,
              void (*visit)(void *, int64_t, int64_t, int64_t));
-
-#endif

@@ -1,7 +1,7 @@
 /* Packed rows: column-major within tiles of CC_TILE rows. */
-#ifndef CC_TABLE_H
-#define CC_TABLE_H
+#pragma once
 
+#include "runtime/run.h"
 #include "table/layout.h"
 
 enum { CC_TILE = 128, CC_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
@@ -111,14 +111,25 @@ typedef struct {
     double block_ns;
 } cc_blocks;
 
+static inline cc_blocks cc_blocks_of(int64_t n_tiles, int64_t size, double tile_ns) {
+    return (cc_blocks){n_tiles, size, cc_ceil_div(n_tiles, size), (double)size * tile_ns};
+}
+
 static inline cc_blocks cc_split(int64_t n_tiles, double tile_ns) {
     double wanted_ns = (double)n_tiles * tile_ns > 2e6 ? 1e5 : 1e4;
-    int64_t size = 1 + (int64_t)(wanted_ns / (tile_ns + 1));
-    return (cc_blocks){n_tiles, size, cc_ceil_div(n_tiles, size), (double)size * tile_ns};
+    return cc_blocks_of(n_tiles, 1 + (int64_t)(wanted_ns / (tile_ns + 1)), tile_ns);
+}
+
+/* A job with a task per block. */
+static inline cc_job cc_block_job(cc_blocks blocks, void *context) {
+    return (cc_job){blocks.n_blocks, blocks.block_ns, .context = context};
+}
+
+/* The same, where it is all that a call does. */
+static inline cc_job cc_only_job(cc_blocks blocks, void *context) {
+    return (cc_job){blocks.n_blocks, blocks.block_ns, .is_whole_run = true, .context = context};
 }
 
 #define CC_FOR_TILES(tile, blocks, block)                                                          \
     for (int64_t tile = (block) * (blocks).tiles_per_block;                                        \
          tile < cc_min(((block) + 1) * (blocks).tiles_per_block, (blocks).n_tiles); tile++)
-
-#endif

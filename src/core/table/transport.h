@@ -1,6 +1,5 @@
 /* Moving packed tables between processes of one build. The bytes are trusted, and are no format. */
-#ifndef CC_TRANSPORT_H
-#define CC_TRANSPORT_H
+#pragma once
 
 #include "table/table.h"
 
@@ -13,5 +12,3 @@ catclust_status cc_table_restore(const catclust_layout *layout, int64_t n_rows, 
 
 catclust_status cc_table_concatenate(catclust_table *const *parts, int64_t n_parts,
                                      catclust_table **table);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading the caller's strided, possibly unaligned values. */
-#ifndef CC_VECTOR_H
-#define CC_VECTOR_H
+#pragma once
 
 #include <string.h>
 
@@ -31,5 +30,3 @@ static inline void cc_read_vector(catclust_vector vector, int64_t first, int cou
 }
 
 #undef CC_READ_AS
-
-#endif

@@ -1,0 +1,136 @@
+/* Skipping rows whose centre cannot have changed (after Hamerly, 2010).
+ *
+ * The root of a cost to modes or means obeys the triangle inequality, over any set of observed
+ * cells. So a row keeps its label until the moves of its own centre and of the fastest other one
+ * have used up its margin. The remaining rows are gathered into full tiles, unless the kernel can
+ * pick them. */
+#include "algorithms/lloyd/lloyd.h"
+
+enum { FEWEST_CENTRES = 8, TILES_PER_TASK = 64 };
+
+void cc_prepare_bounds(cc_lloyd *lloyd) {
+    const catclust_table *table = lloyd->table;
+    const catclust_layout *layout = table->layout;
+    if (lloyd->centres->kind == CATCLUST_HISTOGRAMS || cc_sum_is_count(&lloyd->assigner->metric) ||
+        lloyd->centres->n_centres < FEWEST_CENTRES)
+        return;
+    cc_arena *arena = &lloyd->run->arena;
+    int64_t height = (int64_t)lloyd->run->n_threads * CC_TILE;
+    lloyd->margins = CC_NEW(arena, double, table->n_tiles *CC_TILE);
+    lloyd->gathered = *table;
+    lloyd->gathered.codes = CC_NEW(arena, uint8_t, height * layout->n_planes);
+    lloyd->gathered.numbers = cc_allocate(arena, height * layout->n_numbers, cc_number_size(table));
+}
+
+typedef struct {
+    cc_lloyd *lloyd;
+    cc_blocks blocks;
+    int64_t n_moved;
+} reassigning;
+
+static int relabel(const cc_lloyd *lloyd, int worker, const int64_t *rows, int count,
+                   const int32_t *labels, const double *margins) {
+    int n_moved = 0;
+    for (int r = 0; r < count; r++) {
+        lloyd->margins[rows[r]] = margins[r];
+        if (lloyd->labels[rows[r]] == labels[r]) continue;
+        cc_tally_move_row(&lloyd->tally, worker, rows[r], lloyd->labels[rows[r]], labels[r]);
+        lloyd->labels[rows[r]] = labels[r];
+        n_moved++;
+    }
+    return n_moved;
+}
+
+/* Measures a tile whose rows stand for the given ones of the table. */
+static int reassign_tile(const cc_lloyd *lloyd, int worker, const catclust_table *table,
+                         int64_t tile, const int64_t *rows, int count) {
+    _Alignas(64) double costs[CC_TILE], margins[CC_TILE];
+    int32_t labels[CC_TILE];
+    lloyd->run->kernels->nearest(&lloyd->assigner->probes, table, tile, labels, costs, margins);
+    return relabel(lloyd, worker, rows, count, labels, margins);
+}
+
+static int reassign_picks(const cc_lloyd *lloyd, int worker, int64_t tile, const uint8_t *picks,
+                          int count) {
+    _Alignas(64) double margins[CC_TILE];
+    int32_t labels[CC_TILE];
+    int64_t rows[CC_TILE];
+    lloyd->run->kernels->nearest_rounded(&lloyd->assigner->probes, lloyd->table, tile, picks, count,
+                                         labels, NULL, margins);
+    for (int i = 0; i < count; i++) rows[i] = tile * CC_TILE + picks[i];
+    return relabel(lloyd, worker, rows, count, labels, margins);
+}
+
+static int find_doubtful(const cc_lloyd *lloyd, int64_t tile, uint8_t *restrict doubtful) {
+    double *restrict margins = lloyd->margins + tile * CC_TILE;
+    const int32_t *labels = lloyd->labels + tile * CC_TILE;
+    const double *losses = lloyd->shifts;
+    int count = cc_rows_in_tile(lloyd->table->n_rows, tile), n_doubtful = 0;
+    for (int r = 0; r < count; r++) margins[r] -= losses[labels[r]];
+    for (int r = 0; r < count; r++) {
+        doubtful[n_doubtful] = (uint8_t)r;
+        n_doubtful += !(margins[r] > 0);
+    }
+    return n_doubtful;
+}
+
+static void reassign_block(void *context, int64_t block, int worker) {
+    reassigning *self = context;
+    cc_lloyd *lloyd = self->lloyd;
+    int64_t waiting[CC_TILE], whole[CC_TILE], n_moved = 0;
+    int n_waiting = 0;
+    CC_FOR_TILES(tile, self->blocks, block) {
+        uint8_t doubtful[CC_TILE];
+        int n_doubtful = find_doubtful(lloyd, tile, doubtful);
+        if (lloyd->assigner->probes.rounded) {
+            if (n_doubtful) n_moved += reassign_picks(lloyd, worker, tile, doubtful, n_doubtful);
+            continue;
+        }
+        if (n_doubtful > CC_TILE * 3 / 4) {
+            for (int r = 0; r < CC_TILE; r++) whole[r] = tile * CC_TILE + r;
+            n_moved += reassign_tile(lloyd, worker, lloyd->table, tile, whole,
+                                     cc_rows_in_tile(lloyd->table->n_rows, tile));
+            continue;
+        }
+        for (int done = 0, count; done < n_doubtful; done += count) {
+            count = (int)cc_min(n_doubtful - done, CC_TILE - n_waiting);
+            cc_gather_rows(&lloyd->gathered, worker * CC_TILE + n_waiting, lloyd->table, tile,
+                           doubtful + done, count);
+            for (int i = 0; i < count; i++)
+                waiting[n_waiting++] = tile * CC_TILE + doubtful[done + i];
+            if (n_waiting < CC_TILE) continue;
+            n_moved += reassign_tile(lloyd, worker, &lloyd->gathered, worker, waiting, n_waiting);
+            n_waiting = 0;
+        }
+    }
+    if (n_waiting)
+        n_moved += reassign_tile(lloyd, worker, &lloyd->gathered, worker, waiting, n_waiting);
+    __atomic_fetch_add(&self->n_moved, n_moved, __ATOMIC_RELAXED);
+}
+
+/* Turns each centre's shift into what its rows lose of their margins. */
+static void add_fastest_other(double *shifts, int32_t n_centres) {
+    int32_t fastest = 0;
+    double second = 0;
+    for (int32_t c = 1; c < n_centres; c++) {
+        double slower = shifts[c] > shifts[fastest] ? shifts[fastest] : shifts[c];
+        if (slower > second) second = slower;
+        if (shifts[c] > shifts[fastest]) fastest = c;
+    }
+    double first = shifts[fastest];
+    for (int32_t c = 0; c < n_centres; c++) shifts[c] += c == fastest ? second : first;
+}
+
+int64_t cc_reassign_doubtful(cc_lloyd *lloyd) {
+    add_fastest_other(lloyd->shifts, lloyd->centres->n_centres);
+    /* Longer tasks than a full pass has, so that few tiles are measured part empty. */
+    cc_blocks full = lloyd->blocks;
+    double tile_ns = full.block_ns / (double)full.tiles_per_block;
+    int64_t size = cc_min(full.n_tiles / (4 * lloyd->run->n_threads), (int64_t)(2e7 / tile_ns));
+    size = cc_max(1, cc_min(size, TILES_PER_TASK));
+    reassigning self = {lloyd, cc_blocks_of(full.n_tiles, size, tile_ns)};
+    cc_job job = {self.blocks.n_blocks, self.blocks.block_ns, lloyd->tally.n_workers,
+                  .context = &self};
+    cc_parallel_for(lloyd->run, job, reassign_block);
+    return self.n_moved;
+}

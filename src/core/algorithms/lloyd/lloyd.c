@@ -1,0 +1,198 @@
+/* Lloyd's iteration (Lloyd, 1982) for every kind of centre, so also k-modes and k-prototypes
+ * (Huang, 1998). Only rows that change cluster touch the tally. */
+#include "algorithms/lloyd/lloyd.h"
+
+#include <math.h>
+#include <string.h>
+
+static void assign_block(void *context, int64_t block, int worker) {
+    const cc_lloyd *self = context;
+    const catclust_table *table = self->table;
+    const cc_kernels *kernels = self->run->kernels;
+    cc_pass result = {0};
+    CC_FOR_TILES(tile, self->blocks, block) {
+        _Alignas(64) double costs[CC_TILE];
+        _Alignas(64) int32_t labels[CC_TILE];
+        int64_t first = tile * CC_TILE;
+        int count = cc_rows_in_tile(table->n_rows, tile);
+        kernels->nearest(&self->assigner->probes, table, tile, labels, costs,
+                         self->margins ? self->margins + first : NULL);
+        for (int r = count; r < CC_TILE; r++) costs[r] = 0;
+        cc_potential plain = kernels->lower(costs, costs, self->ones, costs);
+        self->worst_costs[tile] = plain.largest;
+        result.cost += table->weights
+                           ? kernels->lower(costs, costs, table->weights + first, costs).sum
+                           : plain.sum;
+        int n_moved = cc_tally_move(&self->tally, worker, tile, self->labels + first, labels);
+        if (n_moved) memcpy(self->labels + first, labels, (size_t)count * sizeof *labels);
+        result.n_moved += n_moved;
+    }
+    self->results[block] = result;
+}
+
+static int32_t first_empty(const cc_lloyd *self) {
+    for (int32_t c = 0; c < self->centres->n_centres; c++)
+        if (cc_tally_weight(&self->tally, c) == 0) return c;
+    return -1;
+}
+
+/* The highest cost of a row in the latest pass. If it is positive, `centre` is put on that row. */
+static double costliest_row(const cc_lloyd *self, double *centre) {
+    int64_t tile = 0;
+    for (int64_t t = 1; t < self->table->n_tiles; t++)
+        if (self->worst_costs[t] > self->worst_costs[tile]) tile = t;
+    double costs[CC_TILE], worst = self->worst_costs[tile];
+    int32_t labels[CC_TILE];
+    self->run->kernels->nearest(&self->assigner->probes, self->table, tile, labels, costs, NULL);
+    int r = 0;
+    while (r < cc_rows_in_tile(self->table->n_rows, tile) - 1 && costs[r] < worst) r++;
+    if (worst > 0)
+        cc_centre_from_row(self->table, tile * CC_TILE + r, self->centres->background, centre);
+    return worst;
+}
+
+static cc_pass full_pass(cc_lloyd *self) {
+    cc_job job = {self->blocks.n_blocks, self->blocks.block_ns, self->tally.n_workers,
+                  .context = self};
+    cc_pass total = {0};
+    if (!cc_parallel_for(self->run, job, assign_block)) return total;
+    for (int64_t block = 0; block < job.n_tasks; block++) {
+        total.cost += self->results[block].cost;
+        total.n_moved += self->results[block].n_moved;
+    }
+    return total;
+}
+
+/* Moves the centres of empty clusters to the costliest rows. A refilled centre holds a row that
+ * cost more than 0 and now costs 0, so it stays non-empty and one refill per centre is enough. */
+static cc_pass assign(cc_lloyd *self) {
+    cc_pass total = full_pass(self);
+    for (int32_t n_refills = 0; n_refills < self->centres->n_centres; n_refills++) {
+        int32_t empty = first_empty(self);
+        if (empty < 0 || !cc_ok(self->run)) break;
+        double *centre = cc_centre(self->table->layout, self->centres, empty);
+        if (!(costliest_row(self, centre) > 0)) break;
+        cc_assigner_set(self->assigner, empty, centre);
+        cc_pass pass = full_pass(self);
+        total = (cc_pass){pass.cost, total.n_moved + pass.n_moved};
+    }
+    return total;
+}
+
+/* Returns the summed squared movement. */
+static double update(cc_lloyd *self) {
+    const catclust_layout *layout = self->table->layout;
+    int64_t width = catclust_centre_width(layout);
+    double movement = 0;
+    for (int32_t c = 0; c < self->centres->n_centres; c++) {
+        self->shifts[c] = 0;
+        if (cc_tally_weight(&self->tally, c) == 0) continue;
+        double *centre = cc_centre(layout, self->centres, c);
+        cc_tally_read(&self->tally, c, self->summary);
+        cc_centre_from_summary(layout, self->summary, self->centres->background, self->centre);
+        if (!memcmp(centre, self->centre, (size_t)width * sizeof *centre)) continue;
+        movement += cc_squared_distance(centre, self->centre, width);
+        if (self->margins)
+            self->shifts[c] = cc_centre_distance(layout, self->centres->kind, centre, self->centre);
+        memcpy(centre, self->centre, (size_t)width * sizeof *centre);
+        cc_assigner_set(self->assigner, c, centre);
+    }
+    return movement;
+}
+
+/* Given the first four fields, allocates the rest but for the bounds. Returns cc_ok. */
+static bool begin(cc_lloyd *self) {
+    const catclust_layout *layout = self->table->layout;
+    cc_arena *arena = &self->run->arena;
+    int32_t k = self->centres->n_centres;
+    if (!(self->assigner = cc_assigner_new(arena, layout, self->centres->kind, k))) return false;
+    self->tally = cc_tally_new(self->run, self->table, k);
+    self->blocks = cc_assigner_blocks(self->assigner, self->table);
+    self->results = CC_NEW(arena, cc_pass, self->blocks.n_blocks);
+    self->worst_costs = CC_NEW(arena, double, self->table->n_tiles);
+    self->summary = CC_NEW(arena, double, catclust_summary_width(layout));
+    self->centre = CC_NEW(arena, double, catclust_centre_width(layout));
+    self->shifts = CC_NEW(arena, double, k);
+    for (int r = 0; r < CC_TILE; r++) self->ones[r] = 1;
+    memset(self->labels, -1, (size_t)self->table->n_rows * sizeof *self->labels);
+    return cc_ok(self->run);
+}
+
+static void load_centres(cc_lloyd *self) {
+    for (int32_t c = 0; c < self->centres->n_centres; c++)
+        cc_assigner_set(self->assigner, c, cc_centre(self->table->layout, self->centres, c));
+}
+
+static void summarise(const cc_lloyd *self, double *summaries) {
+    for (int32_t c = 0; c < self->centres->n_centres; c++)
+        cc_tally_read(&self->tally, c, summaries + c * self->tally.parts.width);
+}
+
+static catclust_fit_result iterate(cc_lloyd *self, int32_t max_iterations, double tolerance) {
+    load_centres(self);
+    catclust_fit_result result = {.cost = assign(self).cost};
+    while (result.n_iterations < max_iterations && cc_ok(self->run)) {
+        bool is_last = update(self) <= tolerance;
+        is_last |= ++result.n_iterations == max_iterations;
+        self->run->progress = (double)result.n_iterations / max_iterations;
+        /* Only a full pass gives the costs, which the result and a refill need. */
+        int64_t n_moved = self->margins && !is_last ? cc_reassign_doubtful(self) : 0;
+        if (n_moved > 0 && first_empty(self) < 0) continue;
+        cc_pass pass = assign(self);
+        result.cost = pass.cost;
+        if (is_last || n_moved + pass.n_moved == 0) break;
+    }
+    return result;
+}
+
+catclust_status catclust_centres_fit(const catclust_table *table, int32_t max_iterations,
+                                     double tolerance, catclust_centres *centres, int32_t *labels,
+                                     catclust_fit_result *result, const catclust_options *options) {
+    if (!table || !cc_centres_are_valid(centres) || !centres->background || !labels || !result ||
+        max_iterations < 0 || isnan(tolerance))
+        return CATCLUST_INVALID;
+    cc_run run = cc_begin(options);
+    cc_lloyd self = {&run, table, centres, .labels = labels};
+    if (begin(&self)) cc_prepare_bounds(&self);
+    double *summaries = result->summaries;
+    if (cc_ok(&run)) *result = iterate(&self, max_iterations, tolerance);
+    if (cc_ok(&run) && summaries) summarise(&self, summaries);
+    result->summaries = summaries;
+    return cc_end(&run);
+}
+
+struct cc_stepper {
+    cc_lloyd lloyd;
+    catclust_centres centres;
+    cc_arena arena;
+};
+
+catclust_status cc_stepper_create(const catclust_table *table, const catclust_centres *centres,
+                                  const catclust_options *options, cc_stepper **out) {
+    cc_run run = cc_begin(options);
+    cc_stepper *self = CC_NEW(&run.arena, cc_stepper, 1);
+    int32_t *labels = CC_NEW(&run.arena, int32_t, table->n_rows);
+    if (!cc_ok(&run)) return cc_end(&run);
+    self->centres = *centres;
+    self->lloyd = (cc_lloyd){&run, table, &self->centres, .labels = labels};
+    if (!begin(&self->lloyd)) return cc_end(&run);
+    self->arena = run.arena;
+    *out = self;
+    return CATCLUST_OK;
+}
+
+void cc_stepper_free(cc_stepper *stepper) {
+    if (stepper) cc_arena_free(stepper->arena);
+}
+
+catclust_status cc_step(cc_stepper *self, const catclust_options *options, cc_step_result *result) {
+    cc_run run = cc_begin(options);
+    self->lloyd.run = &run;
+    load_centres(&self->lloyd);
+    result->cost = full_pass(&self->lloyd).cost;
+    if (cc_ok(&run)) {
+        result->worst_cost = costliest_row(&self->lloyd, result->worst_row);
+        summarise(&self->lloyd, result->summaries);
+    }
+    return cc_end(&run);
+}

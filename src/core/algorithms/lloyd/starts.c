@@ -1,0 +1,275 @@
+/* Starting centres: greedy k-means++ (Arthur and Vassilvitskii, 2007), Huang's (1998), Cao's (Cao,
+ * Liang and Bai, 2009) and random ones. All but the random partition choose rows, one at a time. */
+#include <math.h>
+#include <string.h>
+
+#include "model/centres.h"
+#include "runtime/random.h"
+#include "summary/summary.h"
+
+/* A row's potential is its priority times its cost to the nearest centre so far. */
+typedef struct {
+    cc_run *run;
+    const catclust_table *table;
+    catclust_centres *centres;
+    cc_random random;
+    cc_blocks blocks;
+    catclust_assigner *candidates;       /* as modes: rows are compared by counting */
+    double *nearest;                     /* [tile][CC_TILE] */
+    double *priorities;                  /* the same, 0 in the padding; null if all are 1 */
+    double *sums, *largest;              /* of the potentials, per tile */
+    double *scratch;                     /* one centre */
+    double full[CC_TILE], last[CC_TILE]; /* priorities of 1 for a full tile and for the last */
+} seeding;
+
+static const double *priorities_of(const seeding *self, int64_t tile) {
+    if (self->priorities) return self->priorities + tile * CC_TILE;
+    return tile == self->table->n_tiles - 1 ? self->last : self->full;
+}
+
+static cc_job pass(seeding *self) { return cc_block_job(self->blocks, self); }
+
+static void record(const seeding *self, int64_t tile, const double *costs) {
+    double *nearest = self->nearest + tile * CC_TILE;
+    cc_potential potential =
+        self->run->kernels->lower(costs, nearest, priorities_of(self, tile), nearest);
+    self->sums[tile] = potential.sum;
+    self->largest[tile] = potential.largest;
+}
+
+static void measure(const seeding *self, int64_t tile, double costs[][CC_TILE]) {
+    const cc_probes *probes = &self->candidates->probes;
+    self->run->kernels->measure(probes, 0, (int)probes->count, self->table, tile, costs);
+}
+
+static void accept_block(void *context, int64_t block, int worker) {
+    (void)worker;
+    const seeding *self = context;
+    _Alignas(64) double costs[1][CC_TILE];
+    CC_FOR_TILES(tile, self->blocks, block) {
+        measure(self, tile, costs);
+        record(self, tile, costs[0]);
+    }
+}
+
+static void try_block(void *context, int64_t block, int worker, double *potentials) {
+    (void)worker;
+    const seeding *self = context;
+    _Alignas(64) double costs[CC_BATCH][CC_TILE];
+    CC_FOR_TILES(tile, self->blocks, block) {
+        measure(self, tile, costs);
+        const double *nearest = self->nearest + tile * CC_TILE;
+        for (int p = 0; p < self->candidates->probes.count; p++)
+            potentials[p] +=
+                self->run->kernels->lower(costs[p], nearest, priorities_of(self, tile), costs[p])
+                    .sum;
+    }
+}
+
+static void propose(seeding *self, int index, const double *centre) {
+    cc_assigner_set(self->candidates, index, centre);
+    self->candidates->probes.count = index + 1;
+}
+
+static void set_nearest(seeding *self, double cost) {
+    for (int64_t i = 0; i < self->table->n_tiles * CC_TILE; i++) self->nearest[i] = cost;
+}
+
+static void tile_potentials(const seeding *self, int64_t tile, double *potentials) {
+    const double *priorities = priorities_of(self, tile);
+    for (int r = 0; r < CC_TILE; r++)
+        potentials[r] = priorities[r] * self->nearest[tile * CC_TILE + r];
+}
+
+/* Row 0 stands in when no row has any potential; the fit then leaves that centre empty. */
+static int64_t draw_row(seeding *self) {
+    double target = 0, potentials[CC_TILE];
+    for (int64_t tile = 0; tile < self->table->n_tiles; tile++) target += self->sums[tile];
+    target *= cc_random_unit(&self->random);
+    int64_t tile = cc_locate(self->sums, self->table->n_tiles, &target);
+    if (tile < 0) return 0;
+    tile_potentials(self, tile, potentials);
+    return cc_min(tile * CC_TILE + cc_max(0, cc_locate(potentials, CC_TILE, &target)),
+                  self->table->n_rows - 1);
+}
+
+static int64_t first_highest(const double *values, int64_t n) {
+    int64_t best = 0;
+    for (int64_t i = 1; i < n; i++)
+        if (values[i] > values[best]) best = i;
+    return best;
+}
+
+static int64_t highest_potential(seeding *self) {
+    double potentials[CC_TILE];
+    int64_t tile = first_highest(self->largest, self->table->n_tiles);
+    tile_potentials(self, tile, potentials);
+    return tile * CC_TILE + first_highest(potentials, cc_rows_in_tile(self->table->n_rows, tile));
+}
+
+static int64_t best_of_draws(seeding *self) {
+    int n = (int)cc_min(CC_BATCH, 2 + (int64_t)log(self->centres->n_centres)), best = 0;
+    int64_t rows[CC_BATCH] = {0};
+    double potentials[CC_BATCH] = {0};
+    for (int p = 0; p < n; p++) {
+        rows[p] = draw_row(self);
+        cc_centre_from_row(self->table, rows[p], self->centres->background, self->scratch);
+        propose(self, p, self->scratch);
+    }
+    cc_parallel_sum(self->run, pass(self), try_block, n, potentials);
+    for (int p = 1; p < n; p++)
+        if (potentials[p] < potentials[best]) best = p;
+    return rows[best];
+}
+
+/* For each tile, the cost of its closest row that is not yet a centre, negated, and that row. */
+static void closest_block(void *context, int64_t block, int worker) {
+    (void)worker;
+    const seeding *self = context;
+    _Alignas(64) double costs[1][CC_TILE];
+    CC_FOR_TILES(tile, self->blocks, block) {
+        measure(self, tile, costs);
+        for (int r = 0; r < CC_TILE; r++)
+            costs[0][r] = self->nearest[tile * CC_TILE + r] > 0 ? -costs[0][r] : -INFINITY;
+        int64_t best = first_highest(costs[0], cc_rows_in_tile(self->table->n_rows, tile));
+        self->largest[tile] = costs[0][best];
+        self->sums[tile] = (double)(tile * CC_TILE + best);
+    }
+}
+
+/* Huang: the row closest to levels drawn by frequency, and to numbers drawn from random rows. */
+static int64_t closest_to_draw(seeding *self) {
+    const catclust_layout *layout = self->table->layout;
+    memset(self->scratch, 0, (size_t)layout->n_slots * sizeof(double));
+    for (int64_t j = 0; j < layout->n_categories; j++) {
+        const cc_category *column = &layout->categories[j];
+        double target = cc_random_unit(&self->random);
+        int64_t code =
+            cc_locate(self->centres->background + column->slot, column->n_levels + 1, &target);
+        self->scratch[column->slot + cc_max(code, CC_MISSING)] = 1;
+    }
+    for (int64_t j = 0; j < layout->n_numbers; j++) {
+        int64_t row = cc_random_below(&self->random, self->table->n_rows);
+        self->scratch[layout->n_slots + j] = cc_number(cc_row_numbers(self->table, row), j);
+    }
+    propose(self, 0, self->scratch);
+    if (!cc_parallel_for(self->run, pass(self), closest_block)) return 0;
+    return (int64_t)self->sums[first_highest(self->largest, self->table->n_tiles)];
+}
+
+/* Cao's density sums the frequencies of a row's levels; numbers play no part. No density is 0, so
+ * that any row can be chosen. */
+static void density_block(void *context, int64_t block, int worker) {
+    (void)worker;
+    const seeding *self = context;
+    const catclust_layout *layout = self->table->layout;
+    CC_FOR_TILES(tile, self->blocks, block) {
+        const uint8_t *codes = cc_row_codes(self->table, tile * CC_TILE);
+        double *restrict densities = self->priorities + tile * CC_TILE;
+        int count = cc_rows_in_tile(self->table->n_rows, tile);
+        for (int r = 0; r < count; r++) densities[r] = 0x1p-30;
+        for (int64_t j = 0; j < layout->n_categories; j++) {
+            const cc_category column = layout->categories[j];
+            const double *counts = self->scratch + column.slot;
+            for (int r = 0; r < count; r++)
+                densities[r] += counts[cc_read_code(&column, codes + r, CC_TILE)];
+        }
+    }
+}
+
+/* Frequencies are rounded to counts of 2^-32 of the weight, so that equal densities tie exactly. */
+static void prioritise_by_density(seeding *self) {
+    const catclust_layout *layout = self->table->layout;
+    double total = self->table->total_weight, scale = ldexp(total, 32 - ilogb(total));
+    for (int64_t j = 0; j < layout->n_categories; j++) {
+        const cc_category *column = &layout->categories[j];
+        for (int64_t slot = column->slot; slot < column->slot + column->n_levels + 2; slot++)
+            self->scratch[slot] = column->weight * rint(self->centres->background[slot] * scale);
+    }
+    self->priorities = CC_NEW(&self->run->arena, double, self->table->n_tiles *CC_TILE);
+    cc_parallel_for(self->run, pass(self), density_block);
+}
+
+static void accept(seeding *self, const double *centre) {
+    propose(self, 0, centre);
+    cc_parallel_for(self->run, pass(self), accept_block);
+}
+
+static void choose_rows(seeding *self, catclust_start start) {
+    const catclust_table *table = self->table;
+    if (start == CATCLUST_START_CAO) prioritise_by_density(self);
+    if (!cc_ok(self->run)) return;
+    set_nearest(self, 1);
+    for (int64_t tile = 0; tile < table->n_tiles; tile++) record(self, tile, self->full);
+
+    for (int32_t c = 0; c < self->centres->n_centres && cc_continue(self->run); c++) {
+        int64_t row = start == CATCLUST_START_CAO                  ? highest_potential(self)
+                      : start == CATCLUST_START_HUANG              ? closest_to_draw(self)
+                      : start == CATCLUST_START_PLUS_PLUS && c > 0 ? best_of_draws(self)
+                                                                   : draw_row(self);
+        double *centre = cc_centre(table->layout, self->centres, c);
+        cc_centre_from_row(table, row, self->centres->background, centre);
+        if (start == CATCLUST_START_ROWS) {
+            self->nearest[row] = 0;
+            record(self, row / CC_TILE, self->full);
+        } else if (c + 1 < self->centres->n_centres) {
+            if (c == 0) set_nearest(self, INFINITY);
+            accept(self, centre);
+        }
+    }
+}
+
+static void swap_one(seeding *self) {
+    const catclust_layout *layout = self->table->layout;
+    int64_t moved = cc_random_below(&self->random, self->centres->n_centres);
+    set_nearest(self, INFINITY);
+    for (int32_t c = 0; c < self->centres->n_centres && cc_ok(self->run); c++)
+        accept(self, cc_centre(layout, self->centres, c));
+    if (cc_ok(self->run))
+        cc_centre_from_row(self->table, best_of_draws(self), self->centres->background,
+                           cc_centre(layout, self->centres, moved));
+}
+
+static void partition(cc_run *run, const catclust_table *table, cc_random random,
+                      catclust_centres *centres) {
+    int32_t k = centres->n_centres, *labels = CC_NEW(&run->arena, int32_t, table->n_rows);
+    double *summaries = CC_NEW(&run->arena, double, k *catclust_summary_width(table->layout));
+    if (!cc_ok(run)) return;
+    for (int64_t row = 0; row < table->n_rows; row++)
+        labels[row] = (int32_t)cc_random_below(&random, k);
+    cc_summarise(run, table, labels, k, summaries);
+    catclust_centres_from_summaries(table->layout, summaries, centres);
+}
+
+catclust_status catclust_centres_start(const catclust_table *table, catclust_start start,
+                                       uint64_t seed, catclust_centres *centres,
+                                       const catclust_options *options) {
+    if (!table || !cc_centres_are_valid(centres) || !centres->background ||
+        (unsigned)start > CATCLUST_START_SWAP)
+        return CATCLUST_INVALID;
+    cc_run run = cc_begin(options);
+    if (start == CATCLUST_START_PARTITION) {
+        partition(&run, table, (cc_random){seed}, centres);
+        return cc_end(&run);
+    }
+    seeding self = {&run, table, centres, {seed}, .priorities = table->weights};
+    self.candidates = cc_assigner_new(&run.arena, table->layout, CATCLUST_MODES, CC_BATCH);
+    self.nearest = CC_NEW(&run.arena, double, table->n_tiles *CC_TILE);
+    self.sums = CC_NEW(&run.arena, double, table->n_tiles);
+    self.largest = CC_NEW(&run.arena, double, table->n_tiles);
+    self.scratch = CC_NEW(&run.arena, double, catclust_centre_width(table->layout));
+    if (!cc_ok(&run)) return cc_end(&run);
+
+    /* Two indicators differ where two levels do. */
+    if (centres->kind == CATCLUST_MEANS) self.candidates->metric.spec.mismatch_cost = 2;
+    self.blocks = cc_split(table->n_tiles, 2 * cc_tile_ns(&self.candidates->metric));
+    for (int r = 0; r < CC_TILE; r++) {
+        self.full[r] = 1;
+        self.last[r] = r < cc_rows_in_tile(table->n_rows, table->n_tiles - 1);
+    }
+    if (start == CATCLUST_START_SWAP)
+        swap_one(&self);
+    else
+        choose_rows(&self, start);
+    return cc_end(&run);
+}

@@ -1,0 +1,15 @@
+/* Silhouettes, in memory linear in the rows. */
+#pragma once
+
+#include "catclust/distance.h"
+
+/* Writes the silhouette of each row of a source with no separate queries. Rows labelled -1 join no
+ * cluster and get NaN. Every label below n_clusters must occur. `weights` is null, or is one number
+ * per row, positive where there is a label; if the source is a table they must be its own. */
+catclust_status cc_silhouettes(const catclust_source *source, const int32_t *labels,
+                               int32_t n_clusters, const double *weights, double *silhouettes,
+                               const catclust_options *options);
+
+/* Whether the columns are nominal and every row has over half of those that carry weight. Then any
+ * two rows have a column in common. */
+bool cc_gaps_are_few(const catclust_table *table);

@@ -1,0 +1,45 @@
+/* An index that rules out rows by their mismatches with a query, at about a bit operation per cell.
+ *
+ * Each level of a nominal column has a bitmap of the rows that hold another level. Adding up a
+ * query's bitmaps counts its mismatches, and that count puts a floor under the distance, whatever
+ * gaps and other columns the table has. */
+#pragma once
+
+#include "distance/reader.h"
+
+typedef struct {
+    const cc_category *category;
+    int32_t first_bin, n_bins; /* levels share bins if they are many; one more is for unseen ones */
+} cc_binned_column;
+
+typedef struct {
+    cc_binned_column *columns;
+    int64_t n_columns, n_bins, n_strips;
+    cc_strip *strips; /* [strip][bin]; bin 0 is empty */
+    double *floors;   /* per count of mismatches, rising */
+    bool is_exact;    /* the floor is the distance itself */
+} cc_bitmaps;
+
+/* Indexes the reader's rows. Null if the run fails, or if mismatches tell nothing of distance. */
+cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader);
+double cc_bitmaps_bytes(const catclust_source *source);
+
+/* Reads one row of the indexed table again, after it has changed. */
+void cc_bitmaps_refresh(const cc_bitmaps *bitmaps, const catclust_table *table, int64_t row);
+
+/* A seeker with room for any query. Its allowance is one for all rows, or one for each, and it
+ * starts out letting every row pass. */
+cc_seeker cc_seeker_new(cc_arena *arena, const cc_bitmaps *bitmaps, bool per_row);
+
+/* Makes it seek for the reader's loaded query q. */
+void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader *reader, int q);
+
+/* Both set the most mismatches that may pass. */
+void cc_allow_all(cc_seeker *seeker, int64_t most);
+void cc_allow_row(const cc_seeker *seeker, int64_t row, int64_t most);
+
+/* Lowers `most` to the most mismatches that a row nearer than `bound` can have, or to 0. */
+static inline int64_t cc_most_mismatches(const cc_bitmaps *bitmaps, int64_t most, double bound) {
+    while (most > 0 && bitmaps->floors[most] >= bound) most--;
+    return most;
+}

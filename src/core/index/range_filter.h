@@ -1,0 +1,51 @@
+/* A range filter: a reader that reports only the rows nearer to each query than a bound. It hides
+ * how they are found, so every search is written once and takes the quickest route that its source
+ * allows. */
+#pragma once
+
+#include "index/bitmaps.h"
+#include "index/neighbours.h"
+
+/* How far one query has got through the bitmaps. */
+typedef struct {
+    cc_strip passed;
+    int64_t strip; /* that `passed` is of; none passed in those that it skipped to get there */
+    int64_t most;  /* mismatches allowed */
+    cc_seeker seeker;
+} cc_cursor;
+
+typedef struct {
+    _Alignas(64) double distances[CC_BATCH][CC_TILE];
+    cc_row_set near[CC_BATCH];
+    cc_reader *reader;
+    cc_search search;           /* with n_queries filled in */
+    const cc_row_set *eligible; /* per tile */
+    bool measures;
+    unsigned open; /* the loaded queries that still want rows */
+    double bounds[CC_BATCH];
+
+    const cc_bitmaps *bitmaps; /* or null, and then the rest is unused */
+    cc_cursor cursors[CC_BATCH];
+    int64_t strip;                    /* the one that was last filtered */
+    unsigned pending[CC_STRIP_TILES]; /* for each of its tiles, the queries that have candidates */
+} cc_range_filter;
+
+/* One filter per thread. Null if the run has failed, or the source or the search is invalid. Unless
+ * it is told that it `measures`, it may find the near rows without their distances. */
+cc_range_filter *cc_filters_new(cc_run *run, const catclust_source *source, cc_search search,
+                                bool measures);
+
+/* A job with a task for each batch of the search's queries. */
+cc_job cc_filter_job(const cc_range_filter *filters, void *context);
+
+/* Loads queries batch * CC_BATCH and on, each bounded by the radius. Returns how many. */
+int cc_filter_load(cc_range_filter *filter, int64_t batch);
+
+/* From now on, a filter that measures reports to loaded query q only rows nearer than `bound`. */
+void cc_filter_tighten(cc_range_filter *filter, int q, double bound);
+
+static inline void cc_filter_close(cc_range_filter *filter, int q) { filter->open &= ~(1u << q); }
+
+/* Sets bit q of the result if loaded query q may have near rows in the tile. Only then are its
+ * `near` and the distances of those rows defined. Tiles are quickest in rising order. */
+unsigned cc_filter_tile(cc_range_filter *filter, int64_t tile);

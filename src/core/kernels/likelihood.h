@@ -1,0 +1,33 @@
+/* TwoStep's log-likelihood distance: how much the cost of two clusters grows when they are joined.
+ *
+ * A cluster's cost is a weighted sum over columns of N times the entropy of its levels, or of
+ * N/2 ln(1 + precision * variance), where N is the weight of the column's observed cells. */
+#pragma once
+
+#include "kernels/probes.h"
+
+typedef struct {
+    const catclust_layout *layout;
+    const double *precisions; /* per number: 1 / its variance in the whole table, or 0 to drop it */
+    double row_weight;        /* what a row weighs when it is measured against a panel */
+} cc_likelihood;
+
+/* A panel is up to CC_BATCH summaries, side by side, prepared for measuring rows against:
+ *   [slot][CC_BATCH]           the distance that a cell of that code adds
+ *   [number][term][CC_BATCH]   a cell x adds offset + height * ln(1 + scale * (x - mean)^2)
+ *   [CC_BATCH]                 0, or infinity where there is no summary */
+enum { CC_MEAN, CC_SCALE, CC_HEIGHT, CC_OFFSET, CC_NUMBER_TERMS };
+
+static inline int64_t cc_panel_size(const catclust_layout *layout) {
+    return (layout->n_slots + CC_NUMBER_TERMS * layout->n_numbers + 1) * CC_BATCH;
+}
+
+/* Rough times: to prepare a panel or to measure a summary against a batch, and to measure a tile.
+ */
+static inline double cc_batch_ns(const catclust_layout *layout) {
+    return 10 * (double)layout->n_slots + 40 * (double)layout->n_numbers;
+}
+
+static inline double cc_panel_tile_ns(const catclust_layout *layout) {
+    return CC_TILE * (double)(4 + layout->n_categories + 10 * layout->n_numbers);
+}

@@ -1,0 +1,71 @@
+/* What the distance kernels read: a metric, and probes, which are rows or centres prepared to be
+ * measured against tiles. */
+#pragma once
+
+#include "catclust/distance.h"
+#include "table/table.h"
+
+enum { CC_BATCH = 8 }; /* probes that one kernel call measures */
+enum { CC_ROUNDED_BATCH = 32, CC_ROUNDED_RUN = 64 };
+
+struct catclust_metric {
+    const catclust_layout *layout;
+    catclust_metric_spec spec;
+    bool looks_up;              /* level terms come from the probes' tables, not from counts */
+    const double *coefficients; /* per number: weight / range */
+    bool unit_coefficients;
+    /* [divisor][sum], each a count below n_counts: their mean, where two counts make the whole
+     * distance. A look-up is quicker than a division. Null otherwise. */
+    const double *means;
+    uint16_t n_counts;
+    cc_arena arena;
+};
+
+/* A probe's codes are two rows of planes. Counting the cells of a tile that equal each gives its
+ * matches and its absences; CC_NEVER takes a column out of a count. */
+enum { CC_MATCHES, CC_ABSENCES, CC_N_COUNTS };
+
+typedef struct {
+    uint8_t observed; /* its observed cells, or its items */
+    uint8_t n_gaps;
+} cc_probe_group;
+
+typedef struct {
+    const catclust_metric *metric;
+    int64_t count;
+    uint8_t *codes;         /* [probe][CC_N_COUNTS][plane] */
+    cc_probe_group *groups; /* [probe][group] */
+    uint16_t *gaps;         /* [probe][plane]: from each group's plane on, its gaps' offsets */
+    double *numbers;        /* [probe][number] */
+    double *terms;          /* [probe / CC_BATCH][slot][CC_BATCH]: the sum's term for each code */
+    double *divisors;       /* the same for the divisor; null under CATCLUST_SUM */
+    bool code_gaps, number_gaps;
+
+    /* Null, or `terms` again in whole units, rounded down: [probe / CC_ROUNDED_BATCH][slot][probe].
+     * Then there are no numbers, and these stay below UINT16_MAX: the probes' count, the sum over a
+     * run of CC_ROUNDED_RUN columns, and the total of those sums once each is shifted right. */
+    uint16_t *rounded;
+    double rounded_unit;
+    int rounded_shift;
+} cc_probes;
+
+static inline uint8_t *cc_probe_codes(const cc_probes *probes, int64_t probe, int count) {
+    return probes->codes + (probe * CC_N_COUNTS + count) * probes->metric->layout->n_planes;
+}
+
+/* A probe's entry for slot 0 in `terms` or `divisors`; slots are CC_BATCH entries apart. */
+static inline double *cc_probe_table(const cc_probes *probes, double *tables, int64_t probe) {
+    int64_t n_slots = probes->metric->layout->n_slots;
+    return tables + probe / CC_BATCH * n_slots * CC_BATCH + probe % CC_BATCH;
+}
+
+static inline bool cc_counts_items(const catclust_metric *metric) {
+    return metric->spec.level_term == CATCLUST_JACCARD || metric->spec.level_term == CATCLUST_DICE;
+}
+
+/* Whether the sum is a positive multiple of a mismatch count that fits in a byte. */
+static inline bool cc_sum_is_count(const catclust_metric *metric) {
+    const catclust_layout *layout = metric->layout;
+    return !metric->looks_up && layout->n_groups == 1 && layout->n_numbers == 0 &&
+           layout->groups[0].weight * metric->spec.mismatch_cost > 0;
+}

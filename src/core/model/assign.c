@@ -1,0 +1,225 @@
+/* Measuring rows against centres. */
+#include <math.h>
+#include <string.h>
+
+#include "model/centres.h"
+
+/* With more columns, rounding hides the lead of too many rows' nearest centre. */
+enum { MOST_ROUNDED_COLUMNS = 8192 };
+
+/* The most that a column of weight 1 costs, if a centre holds frequencies. */
+static double highest_term(catclust_centre_kind kind) { return kind == CATCLUST_MEANS ? 2 : 1; }
+
+static void prepare_rounding(cc_arena *arena, catclust_assigner *assigner) {
+    const catclust_layout *layout = assigner->metric.layout;
+    cc_probes *probes = &assigner->probes;
+    const int64_t size = cc_ceil_div(probes->count, CC_ROUNDED_BATCH) * CC_ROUNDED_BATCH;
+    double heaviest = 0, run_weight = layout->total_weight;
+    for (int64_t g = 0; g < layout->n_groups; g++)
+        heaviest = fmax(heaviest, layout->groups[g].weight);
+    for (; run_weight / 2 >= CC_ROUNDED_RUN * heaviest && heaviest > 0; run_weight /= 2)
+        probes->rounded_shift++;
+    probes->rounded_unit = highest_term(assigner->kind) * run_weight / 65000;
+    if (assigner->metric.looks_up && !layout->n_numbers && probes->count > CC_BATCH &&
+        size < UINT16_MAX && layout->n_categories <= MOST_ROUNDED_COLUMNS &&
+        isnormal(probes->rounded_unit))
+        probes->rounded = CC_NEW(arena, uint16_t, size * layout->n_slots);
+}
+
+/* Gives up rounding for good if a centre does not hold frequencies. */
+static void round_terms(catclust_assigner *assigner, int32_t index, const cc_category *column) {
+    cc_probes *probes = &assigner->probes;
+    const int64_t lane = index % CC_ROUNDED_BATCH, n_slots = assigner->metric.layout->n_slots;
+    const double *terms = cc_probe_table(probes, probes->terms, index);
+    const double per_unit = 1 / probes->rounded_unit;
+    const double most = 1.001 * highest_term(assigner->kind) * column->weight;
+    uint16_t *rounded = probes->rounded + (index - lane) * n_slots + lane;
+    for (int64_t slot = column->slot + 1; slot < column->slot + column->n_levels + 2; slot++) {
+        double term = terms[slot * CC_BATCH];
+        if (!(term >= 0 && term <= most)) {
+            probes->rounded = NULL;
+            return;
+        }
+        rounded[slot * CC_ROUNDED_BATCH] = (uint16_t)(term * per_unit);
+    }
+}
+
+catclust_assigner *cc_assigner_new(cc_arena *arena, const catclust_layout *layout,
+                                   catclust_centre_kind kind, int32_t n_centres) {
+    catclust_assigner *assigner = CC_NEW(arena, catclust_assigner, 1);
+    if (!assigner) return NULL;
+    catclust_metric_spec spec = {CATCLUST_MISMATCH, CATCLUST_SUM, 1, .squared = true};
+    assigner->kind = kind;
+    assigner->metric = cc_metric(arena, layout, spec);
+    assigner->metric.looks_up = kind != CATCLUST_MODES;
+    assigner->probes = cc_probes_new(arena, &assigner->metric, n_centres);
+    prepare_rounding(arena, assigner);
+    return arena->failed ? NULL : assigner;
+}
+
+void cc_assigner_weigh(cc_arena *arena, catclust_assigner *assigner, const double *weights) {
+    const catclust_layout *layout = assigner->metric.layout;
+    double *coefficients = CC_NEW(arena, double, layout->n_numbers);
+    for (int64_t j = 0; coefficients && j < layout->n_numbers; j++)
+        coefficients[j] = layout->number_weights[j] * weights[layout->n_slots + j];
+    assigner->metric.coefficients = coefficients;
+    assigner->metric.unit_coefficients = false;
+    assigner->level_weights = weights;
+    assigner->probes.rounded = NULL;
+}
+
+static void set_terms(const catclust_assigner *assigner, const cc_category *column,
+                      const double *centre, double *terms) {
+    const double *f = centre + column->slot;
+    const double *w = assigner->level_weights ? assigner->level_weights + column->slot : NULL;
+    bool means = assigner->kind == CATCLUST_MEANS;
+    double squares = 0;
+    for (int32_t code = 1; means && code <= column->n_levels + 1; code++)
+        squares += (w ? w[code] : 1) * f[code] * f[code];
+    for (int32_t code = 1; code <= column->n_levels + 1; code++) {
+        /* Summing the other levels apart from this one keeps the cost from rounding below 0. */
+        double own = code <= column->n_levels ? f[code] : 0, miss = 1 - own;
+        double weight = w ? w[code] : 1;
+        double cost = means ? weight * miss * miss + (squares - weight * own * own) : weight * miss;
+        terms[(column->slot + code) * CC_BATCH] = column->weight * cost;
+    }
+}
+
+void cc_assigner_set(catclust_assigner *assigner, int32_t index, const double *centre) {
+    cc_probes *probes = &assigner->probes;
+    const catclust_layout *layout = assigner->metric.layout;
+    cc_probe_begin(probes, index, cc_plain_numbers(centre + layout->n_slots));
+    for (int64_t j = 0; j < layout->n_categories; j++) {
+        const cc_category *column = &layout->categories[j];
+        if (assigner->kind != CATCLUST_MODES) {
+            set_terms(assigner, column, centre, cc_probe_table(probes, probes->terms, index));
+            if (probes->rounded) round_terms(assigner, index, column);
+        } else {
+            int32_t mode = cc_mode(column, centre);
+            cc_probe_add_code(probes, index, column, mode ? mode : column->n_levels + 1);
+        }
+    }
+}
+
+cc_blocks cc_assigner_blocks(const catclust_assigner *assigner, const catclust_table *table) {
+    return cc_split(table->n_tiles, (double)assigner->probes.count * cc_tile_ns(&assigner->metric));
+}
+
+catclust_status catclust_assigner_create(const catclust_layout *layout,
+                                         const catclust_centres *centres, catclust_assigner **out) {
+    if (!layout || !out || !cc_centres_are_valid(centres)) return CATCLUST_INVALID;
+    cc_arena arena = {0};
+    if (!(*out = cc_assigner_new(&arena, layout, centres->kind, centres->n_centres))) {
+        cc_arena_free(arena);
+        return CATCLUST_NO_MEMORY;
+    }
+    (*out)->arena = arena;
+    for (int32_t c = 0; c < centres->n_centres; c++)
+        cc_assigner_set(*out, c, cc_centre(layout, centres, c));
+    return CATCLUST_OK;
+}
+
+void catclust_assigner_free(catclust_assigner *assigner) {
+    if (assigner) cc_arena_free(assigner->arena);
+}
+
+typedef struct {
+    const catclust_table *table;
+    int32_t *labels;
+    double *costs;
+    const int32_t *winners; /* or null; with them, `labels` gets the runners-up */
+    const cc_probes *probes;
+    const cc_kernels *kernels;
+    cc_blocks blocks;
+} assigning;
+
+static void write_nearest(void *context, int64_t block, int worker) {
+    (void)worker;
+    const assigning *self = context;
+    bool gaps = catclust_table_has_gaps(self->table);
+    CC_FOR_TILES(tile, self->blocks, block) {
+        _Alignas(64) double costs[CC_TILE];
+        _Alignas(64) int32_t labels[CC_TILE];
+        self->kernels->nearest(self->probes, self->table, tile, labels, costs, NULL);
+        int64_t first = tile * CC_TILE;
+        int count = cc_rows_in_tile(self->table->n_rows, tile);
+        for (int r = 0; gaps && r < count; r++)
+            if (costs[r] == 0 && !cc_row_is_observed(self->table, first + r)) labels[r] = -1;
+        memcpy(self->labels + first, labels, (size_t)count * sizeof *labels);
+        if (self->costs) memcpy(self->costs + first, costs, (size_t)count * sizeof *costs);
+    }
+}
+
+static void write_costs(void *context, int64_t block, int worker) {
+    (void)worker;
+    const assigning *self = context;
+    int64_t k = self->probes->count;
+    CC_FOR_TILES(tile, self->blocks, block) {
+        for (int64_t first = 0; first < k; first += CC_BATCH) {
+            _Alignas(64) double costs[CC_BATCH][CC_TILE];
+            int n = (int)cc_min(CC_BATCH, k - first);
+            self->kernels->measure(self->probes, first, n, self->table, tile, costs);
+            double *out = self->costs + tile * CC_TILE * k + first;
+            for (int r = 0; r < cc_rows_in_tile(self->table->n_rows, tile); r++)
+                for (int p = 0; p < n; p++) out[r * k + p] = costs[p][r];
+        }
+    }
+}
+
+static void rank_tile(const assigning *self, int64_t tile) {
+    const int32_t *winners = self->winners + tile * CC_TILE;
+    int32_t *runners_up = self->labels + tile * CC_TILE;
+    int count = cc_rows_in_tile(self->table->n_rows, tile);
+    _Alignas(64) double costs[CC_BATCH][CC_TILE], least[CC_TILE];
+    for (int r = 0; r < count; r++) least[r] = INFINITY, runners_up[r] = -1;
+    for (int64_t first = 0; first < self->probes->count; first += CC_BATCH) {
+        int n = (int)cc_min(CC_BATCH, self->probes->count - first);
+        self->kernels->measure(self->probes, first, n, self->table, tile, costs);
+        for (int p = 0; p < n; p++) {
+            for (int r = 0; r < count; r++) {
+                if (costs[p][r] >= least[r] || first + p == winners[r]) continue;
+                least[r] = costs[p][r];
+                runners_up[r] = (int32_t)(first + p);
+            }
+        }
+    }
+}
+
+static void write_runners_up(void *context, int64_t block, int worker) {
+    (void)worker;
+    const assigning *self = context;
+    CC_FOR_TILES(tile, self->blocks, block) rank_tile(self, tile);
+}
+
+static catclust_status run_pass(const catclust_assigner *assigner, assigning self,
+                                void (*task)(void *, int64_t, int),
+                                const catclust_options *options) {
+    if (!assigner || !self.table || self.table->layout != assigner->metric.layout)
+        return CATCLUST_INVALID;
+    cc_run run = cc_begin(options);
+    self.probes = &assigner->probes, self.kernels = run.kernels;
+    self.blocks = cc_assigner_blocks(assigner, self.table);
+    cc_parallel_for(&run, cc_only_job(self.blocks, &self), task);
+    return cc_end(&run);
+}
+
+catclust_status catclust_assign(const catclust_assigner *assigner, const catclust_table *table,
+                                int32_t *labels, double *costs, const catclust_options *options) {
+    if (!labels) return CATCLUST_INVALID;
+    return run_pass(assigner, (assigning){table, labels, costs}, write_nearest, options);
+}
+
+catclust_status catclust_centre_costs(const catclust_assigner *assigner,
+                                      const catclust_table *table, double *costs,
+                                      const catclust_options *options) {
+    if (!costs) return CATCLUST_INVALID;
+    return run_pass(assigner, (assigning){table, NULL, costs}, write_costs, options);
+}
+
+catclust_status cc_runners_up(const catclust_assigner *assigner, const catclust_table *table,
+                              const int32_t *winners, int32_t *runners_up,
+                              const catclust_options *options) {
+    if (!winners || !runners_up) return CATCLUST_INVALID;
+    return run_pass(assigner, (assigning){table, runners_up, NULL, winners}, write_runners_up,
+                    options);
+}
