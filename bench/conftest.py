@@ -48,8 +48,19 @@ def record():
 
 @pytest.fixture
 def limit(record):
-    """Record a measurement that should stay at or under a limit."""
+    """Record a measurement beside its limit. A time varies too much to fail the run."""
     return lambda job, value, most, unit: record("limits", report.limit_row(job, value, most, unit))
+
+
+@pytest.fixture
+def require(limit):
+    """Record a measurement of memory or accuracy, and fail if it is over its limit."""
+
+    def run(job, value, most, unit):
+        limit(job, value, most, unit)
+        assert value <= most, f"{job}: {value:.3g}{unit} is over the limit of {most:g}{unit}."
+
+    return run
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Measurements other than a race."""
 
+import ctypes
+import gc
 import multiprocessing
 import re
 import time
@@ -16,6 +18,9 @@ def _status_gigabytes(field):
 
 
 def resident_gigabytes():
+    """Free memory is first handed back, or later growth could hide in it."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
     return _status_gigabytes("VmRSS")
 
 
@@ -29,8 +34,9 @@ def seconds_and_gigabytes(call):
     receiver, sender = context.Pipe(duplex=False)
 
     def child():
+        before = resident_gigabytes()
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        before, start = resident_gigabytes(), time.perf_counter()
+        start = time.perf_counter()
         call()
         sender.send((time.perf_counter() - start, peak_gigabytes() - before))
 

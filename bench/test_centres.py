@@ -133,14 +133,14 @@ def test_awkward_tables(awkward, model):
 
 
 @pytest.mark.parametrize("method", [cc.KModes, cc.KHistograms, cc.KMeans, cc.KPrototypes])
-def test_growth(limit, method):
+def test_growth(limit, require, method):
     X = workloads.grown(10_000_000)
     model = method(25, n_init=1, max_iter=3, tol=0, random_state=0, schema=cc.Schema(nominal="all"))
     small = best_seconds(lambda: model.fit(X[:1_000_000]))
     large = best_seconds(lambda: model.fit(X), 2)
     _, gigabytes = seconds_and_gigabytes(lambda: model.fit(X))
     limit(f"`{method.__name__}(25)`, time from 1M to 10M rows", large / small, 12, "x")
-    limit(f"`{method.__name__}(25)`, memory added on 10M x 22 codes", gigabytes, 1, " GB")
+    require(f"`{method.__name__}(25)`, memory added on 10M x 22 codes", gigabytes, 1, " GB")
 
 
 def test_genetic_growth(limit):

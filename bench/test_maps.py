@@ -92,10 +92,10 @@ def test_online_growth(limit, model):
     limit(f"`{type(model).__name__}`, time from 100,000 to 1M rows", large / small, 12, "x")
 
 
-def test_batch_growth(limit):
+def test_batch_growth(limit, require):
     X = workloads.grown(10_000_000)
     model = cc.SOM((5, 5), algorithm="batch", n_epochs=3, random_state=0, schema=NOMINAL)
     small = best_seconds(lambda: model.fit(X[:1_000_000]))
     large, gigabytes = seconds_and_gigabytes(lambda: model.fit(X))
     limit("Batch `SOM((5, 5))`, time from 1M to 10M rows", large / small, 12, "x")
-    limit("Batch `SOM((5, 5))`, memory added on 10M x 22 codes", gigabytes, 1, " GB")
+    require("Batch `SOM((5, 5))`, memory added on 10M x 22 codes", gigabytes, 1, " GB")

@@ -29,16 +29,16 @@ def test_awkward_tables(awkward):
 
 
 @pytest.mark.parametrize("k", [2, 8, 23])
-def test_clara_cost(limit, k):
+def test_clara_cost(require, k):
     X = workloads.mushroom()
     whole = cc.KMedoids(k, metric="matching", random_state=0).fit(X).inertia_
     worst = max(cc.CLARA(k, metric="matching", random_state=s).fit(X).inertia_ for s in range(10))
-    limit(f"`CLARA({k})`, worst of 10 costs above `KMedoids`'", 100 * (worst / whole - 1), 2, "%")
+    require(f"`CLARA({k})`, worst of 10 costs above `KMedoids`'", 100 * (worst / whole - 1), 2, "%")
 
 
-def test_clara_growth(limit):
+def test_clara_growth(limit, require):
     X, model = workloads.grown(1_000_000), cc.CLARA(25, metric="matching", random_state=0)
     small, large = (best_seconds(lambda n=n: model.fit(X[:n])) for n in (100_000, len(X)))
     _, gigabytes = seconds_and_gigabytes(lambda: model.fit(X))
     limit("`CLARA(25)`, time from 100,000 to 1M rows", large / small, 12, "x")
-    limit("`CLARA(25)`, memory added on 1M x 22 codes", gigabytes, 0.2, " GB")
+    require("`CLARA(25)`, memory added on 1M x 22 codes", gigabytes, 0.2, " GB")

@@ -102,8 +102,8 @@ def test_silhouette_on_awkward_tables(awkward):
     ],
     ids=["dbscan", "nearest", "silhouette"],
 )
-def test_memory(limit, name, call):
+def test_memory(require, name, call):
     X = workloads.grown(40_000)
     call(X[:100])
     _, gigabytes = seconds_and_gigabytes(lambda: call(X))
-    limit(f"{name}, memory added on 40,000 rows", 1000 * gigabytes, 40, " MB")
+    require(f"{name}, memory added on 40,000 rows", 1000 * gigabytes, 40, " MB")

@@ -47,34 +47,34 @@ def test_single(race):
     assert np.allclose(ours[:, 2], theirs[:, 2], rtol=1e-12)
 
 
-def test_single_and_average_need_no_matrix(limit):
+def test_single_and_average_need_no_matrix(limit, require):
     X, seconds = workloads.grown(100_000), {}
     for method in ("single", "average"):
         seconds[method], gigabytes = seconds_and_gigabytes(
             lambda method=method: cc.linkage(X, method, "matching")
         )
-        limit(f"`linkage` {method}, matching, memory on 100,000 rows", gigabytes, 1, " GB")
+        require(f"`linkage` {method}, matching, memory on 100,000 rows", gigabytes, 1, " GB")
     ratio = seconds["average"] / seconds["single"]
     limit("`linkage` average against single, time on 100,000 rows", ratio, 20, "x")
 
 
 @pytest.mark.parametrize("kind", ["nominal", "numeric"])
-def test_ward_needs_no_matrix(limit, kind):
+def test_ward_needs_no_matrix(require, kind):
     X, schema = workloads.grown(100_000), cc.Schema(**{kind: "all"})
     _, gigabytes = seconds_and_gigabytes(lambda: cc.linkage(X, "ward", schema=schema))
-    limit(f"`linkage` ward, memory on 100,000 {kind} rows", gigabytes, 1, " GB")
+    require(f"`linkage` ward, memory on 100,000 {kind} rows", gigabytes, 1, " GB")
 
 
-def test_single_needs_no_matrix_on_mixed_columns(limit):
+def test_single_needs_no_matrix_on_mixed_columns(require):
     X, schema = workloads.grown(100_000), cc.Schema(nominal=list(range(18)))
     _, gigabytes = seconds_and_gigabytes(lambda: cc.linkage(X, "single", schema=schema))
-    limit("`linkage` single, Gower, memory on 100,000 mixed rows", gigabytes, 1, " GB")
+    require("`linkage` single, Gower, memory on 100,000 mixed rows", gigabytes, 1, " GB")
 
 
-def test_complete_keeps_bytes(limit):
+def test_complete_keeps_bytes(require):
     X = workloads.grown(50_000)
     _, gigabytes = seconds_and_gigabytes(lambda: cc.linkage(X, "complete", "matching"))
-    limit("`linkage` complete, matching, memory on 50,000 rows", gigabytes, 3, " GB")
+    require("`linkage` complete, matching, memory on 50,000 rows", gigabytes, 3, " GB")
 
 
 @pytest.mark.parametrize("method", ["single", "average"])

@@ -28,11 +28,11 @@ def test_awkward_tables(awkward):
     awkward("`TwoStep`", cc.TwoStep(25, schema=NOMINAL).fit, workloads.grown(200_000), 2)
 
 
-def test_growth(limit):
+def test_growth(limit, require):
     X, model = workloads.grown(10_000_000), cc.TwoStep(25, schema=NOMINAL)
     fits = [lambda rows=rows: model.fit(rows) for rows in (X[:1_000_000], X)]
     seconds = [best_seconds(fit, 2) for fit in fits]
     gigabytes = [seconds_and_gigabytes(fit)[1] for fit in fits]
     limit("`TwoStep(25)`, time from 1M to 10M rows", seconds[1] / seconds[0], 12, "x")
-    limit("`TwoStep(25)`, memory from 1M to 10M rows", gigabytes[1] / gigabytes[0], 12, "x")
-    limit("`TwoStep(25)`, memory added on 10M x 22 codes", gigabytes[1], 1, " GB")
+    require("`TwoStep(25)`, memory from 1M to 10M rows", gigabytes[1] / gigabytes[0], 12, "x")
+    require("`TwoStep(25)`, memory added on 10M x 22 codes", gigabytes[1], 1, " GB")
