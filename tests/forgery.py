@@ -8,7 +8,8 @@ import struct
 import numpy as np
 
 _NUMBERS = [0, -1, 1, 255, 2**31 - 1, 2**40, 0.5, -1e300, math.nan, None]
-_WORDS = ["", "nominal", "numeric", "ordinal", "binned", "ignored", "none", "raw", "lin", None]
+_KINDS = ["nominal", "numeric", "ordinal", "binned", "ignored"]
+_WORDS = ["", *_KINDS, *(f"{kind}_column" for kind in _KINDS), "none", "raw", "lin", None]
 
 
 def read_parts(content):

@@ -85,7 +85,7 @@ def test_every_tag_is_documented():
     assert not {*forms(), *VALUES, *RESULTS} - set(re.findall(r"`(\w+)`", page))
     for tag, form in forms().items():
         if isinstance(form, Record):
-            row = re.findall(rf"^\| `{tag}` \|(.*)", page, re.MULTILINE)[-1]
+            row = re.findall(rf"^\|[^|]*`{tag}`[^|]*\|(.*)", page, re.MULTILINE)[-1]
             assert not form.attributes.keys() - set(re.findall(r"`(\w+)`", row)), tag
 
 

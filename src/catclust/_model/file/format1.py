@@ -91,6 +91,7 @@ def _object(name: str, old: dict[str, Any]) -> dict[str, Any]:
         case "class_clusters":
             space = new["summaries"]["space"]
         case "column":
+            new["type"] = f"{new.pop('kind')}_column"
             new["inferred_from"] = _INFERRED_FROM.get(new.pop("reason"), "number")
             return new
         case "segmentation":
@@ -135,12 +136,14 @@ def _estimator(old: dict[str, Any]) -> dict[str, Any]:
 def _by_column(packed: Any, space: dict[str, Any], layout: str) -> dict[str, Any]:
     """Cut up rows that held each category's slots and then the numbers, each sorted by name."""
     columns = space["schema"]["columns"]
-    used = [j for j, column in enumerate(columns) if column["kind"] != "ignored"]
+    used = [j for j, column in enumerate(columns) if column["type"] != "ignored_column"]
     if space["schema"]["named"]:
         used.sort(key=lambda j: str(from_document(columns[j]["name"], {})))
-    number_kinds = {"numeric"} if space["numbers"] == "none" else {"numeric", "ordinal"}
-    numbers = [j for j in used if columns[j]["kind"] in number_kinds]
-    categories = [j for j in used if columns[j]["kind"] not in number_kinds]
+    number_types = {"numeric_column"}
+    if space["numbers"] != "none":
+        number_types.add("ordinal_column")
+    numbers = [j for j in used if columns[j]["type"] in number_types]
+    categories = [j for j in used if columns[j]["type"] not in number_types]
     if layout in {"floors", "precisions", "variances"}:
         categories = []
 

@@ -21,7 +21,7 @@ from catclust._model.regions import Regions
 from catclust._model.summaries import Summaries
 from catclust._model.voters import ClassClusters, Voters
 from catclust._table.cells import Coded, Numbers
-from catclust._table.column import Column
+from catclust._table.kinds import KINDS
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.table import Table
@@ -97,18 +97,15 @@ class Record:
         return self.cls(**{name: value for name, value in given.items() if "." not in name})
 
 
+_COLUMN = tags(
+    "name inferred_from weight levels counts edges missing_is_level unit timezone low high mean std"
+)
 RECORDS = {
     "schema": Record(
         Schema,
         tags("columns named container nominal ordinal numeric asymmetric ignore weights missing"),
     ),
-    "column": Record(
-        Column,
-        tags(
-            "name kind inferred_from weight levels counts edges missing_is_level unit timezone "
-            "low high mean std"
-        ),
-    ),
+    **{f"{kind}_column": Record(cls, _COLUMN) for kind, cls in KINDS.items()},
     "space": Record(Space, tags("schema numbers category_weight skips_absences")),
     "table": Record(Table, tags("schema cells weights is_batch")),
     "coded": Record(Coded, tags("codes values counts origin order")),
