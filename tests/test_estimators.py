@@ -3,7 +3,10 @@
 import itertools
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from inspect import CO_GENERATOR
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -118,24 +121,53 @@ def test_numbers_kept_as_bytes_change_no_bit(subject, mixed):
     assert_same(outcome(subject, narrow, **settings), outcome(subject, wide, **settings))
 
 
-@pytest.fixture(scope="module")
-def tied():
+@cache
+def tied(n_rows, n_numeric=1):
     """Many tiles of ties and gaps, with a dependence to find and sums that round."""
-    X = tied_frame(0, 1500, 6, 1, missing=0.05)
-    return X.assign(c1=X["c0"], z=np.random.default_rng(0).normal(size=len(X)))
+    X = tied_frame(0, n_rows, 6, n_numeric, missing=0.05)
+    return X.assign(c1=X["c0"], z=np.random.default_rng(0).normal(size=n_rows))
+
+
+def worth_splitting(subject):
+    """A table on which the subject's passes are shared out. One under 20 µs stays on its thread."""
+    if subject is cc.AgglomerativeClustering:  # whose pass is a search from one cluster
+        return tied(2000, n_numeric=200)
+    if subject in METRICS or (subject is not cc.CLARA and "metric" in subject().get_params()):
+        return tied(2000)
+    return tied(6000 if subject is cc.ECCASClassifier else 40_000)
+
+
+def on_threads(n_threads, job):
+    """Run a job, and check that it had so many threads, even on a machine with fewer cores."""
+
+    def run():
+        runtime.thread_cap.set(n_threads)
+        with threadpool_limits(n_threads):
+            before = set(Path("/proc/self/task").iterdir())
+            result = job()
+            assert len(set(Path("/proc/self/task").iterdir()) - before) == n_threads - 1
+        return result
+
+    with ThreadPoolExecutor(1) as pool:  # OpenMP gives a new thread a new team, at its first need
+        return pool.submit(run).result()
 
 
 @each_subject
-def test_thread_count_changes_no_bit(subject, tied):
-    states = []
-    for n_threads in (1, 2, 3):
-        with threadpool_limits(n_threads):
-            if subject in METRICS:
-                states.append(cc.pdist(tied, subject).tobytes())
-            else:
-                model = fit(make(subject, n_clusters=9, n_init=2), tied)
-                states.append(pickle.dumps((model, answers(model, tied))))
-    assert states[0] == states[1] == states[2]
+def test_thread_count_changes_no_bit(subject):
+    X = worth_splitting(subject)
+
+    def state():
+        if subject in METRICS:
+            return cc.pdist(X, subject).tobytes()
+        model = fit(make(subject, n_clusters=9, n_init=2, max_iter=8), X)
+        return pickle.dumps((model, answers(model, X)))
+
+    assert len({on_threads(n_threads, state) for n_threads in (1, 2, 3)}) == 1
+
+
+def test_a_job_too_small_to_split_is_noticed():
+    with pytest.raises(AssertionError):
+        on_threads(2, lambda: cc.KModes(2).fit(tied(100)))
 
 
 @each_subject
