@@ -27,9 +27,14 @@ def public_names() -> dict[str, Any]:
     return names
 
 
+def is_constructed(cls: type) -> bool:
+    """Tell the classes that users call from those of results and errors."""
+    return cls is cc.Schema or (hasattr(cls, "fit") and not inspect.isabstract(cls))
+
+
 def call_of(name: str, value: Any) -> str:
     """Give a signature without its annotations."""
-    if value is cc.DataWarning or value is cc.Table:  # users never construct these
+    if inspect.isclass(value) and not is_constructed(value):
         return name
     signature = inspect.signature(value)
     plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]

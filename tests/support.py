@@ -6,7 +6,7 @@ import subprocess
 import sys
 import textwrap
 from contextlib import contextmanager
-from inspect import isclass
+from inspect import isabstract
 from pathlib import Path
 from signal import SIGINT
 
@@ -21,7 +21,7 @@ import catclust as cc
 from catclust._native.runtime import reporter
 
 PUBLIC = [getattr(cc, name) for name in cc.__all__]
-ESTIMATORS = [value for value in PUBLIC if isclass(value) and hasattr(value, "fit")]
+ESTIMATORS = [value for value in PUBLIC if hasattr(value, "fit") and not isabstract(value)]
 
 CONTAINERS = {
     "pandas": lambda frame: frame,

@@ -17,16 +17,13 @@ from threadpoolctl import threadpool_limits
 
 import catclust as cc
 from catclust._fit import dask_frames as frames
-from catclust._fit.base import Estimator
 from catclust._fit.dask_frames import Packed, Partitions
 from catclust._native import runtime
 from catclust._table.space import Space
 from catclust._table.ties import Ties
-from tests.support import tied_frame
+from tests.support import ESTIMATORS, tied_frame
 
 K_CENTRES = [cc.KMeans, cc.KModes, cc.KPrototypes, cc.KHistograms]
-PUBLIC = [getattr(cc, name) for name in cc.__all__]
-ESTIMATORS = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, Estimator)]
 
 
 def batch_som(n_clusters, **settings):

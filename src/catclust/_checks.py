@@ -52,7 +52,8 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights.copy()
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
-    for row in np.flatnonzero(~np.isfinite(weights) | (weights < 0))[:1]:
+    if (is_bad := ~np.isfinite(weights) | (weights < 0)).any():
+        row = is_bad.argmax()
         raise ValueError(
             f"sample_weight must be finite and not negative, but row {row} has {weights[row]}."
         )

@@ -1,18 +1,23 @@
 """The knee of a curve."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import isotonic_regression
 
 from catclust._typing import Array, Floats
 
 # Both are lengths in the unit square.
 _LEAST_BOW = 0.05  # a curve that stays this near to its chord is straight
-_REACH = 0.1  # curvature is measured over this much of the curve on each side of a point
+_WINDOW = 0.1  # curvature is measured over this much of the curve on each side of a point
 
 
+@overload
+def knee(x: Sequence[int] | NDArray[np.integer[Any]], y: ArrayLike) -> int | None: ...  # type: ignore[overload-overlap]
+@overload
+def knee(x: ArrayLike, y: ArrayLike) -> float | None: ...
 def knee(x: ArrayLike, y: ArrayLike) -> Any:
     """Find the point of maximum curvature of a curve that bends one way.
 
@@ -53,7 +58,7 @@ def knee(x: ArrayLike, y: ArrayLike) -> Any:
     corners = isotonic_regression(np.diff(up) / np.diff(across), weights=np.diff(across)).blocks
     hull = (across + 1j * up)[corners]
     along = np.append(0, np.cumsum(np.abs(np.diff(hull))))
-    before, after = (np.interp(along[1:-1] + step, along, hull) for step in (-_REACH, _REACH))
+    before, after = (np.interp(along[1:-1] + step, along, hull) for step in (-_WINDOW, _WINDOW))
     # An arc's depth below its chord grows with its curvature, and is small for a kink at an end.
     depths = ((before - hull[1:-1]) / (after - before)).imag * np.abs(after - before)
     return given[corners[1 + depths.round(12).argmax()]].item()
@@ -69,6 +74,6 @@ def _check_curve(x: ArrayLike, y: ArrayLike) -> tuple[Array, Floats, Floats]:
             raise ValueError(f"{name} must hold only finite numbers.")
     order = np.argsort(given)
     given = given[order]
-    for repeated in given[1:][given[1:] == given[:-1]][:1]:
-        raise ValueError(f"x holds {repeated} more than once.")
+    if len(repeated := given[1:][given[1:] == given[:-1]]):
+        raise ValueError(f"x holds {repeated[0]} more than once.")
     return given, given.astype(np.float64), up[order].astype(np.float64)

@@ -41,9 +41,15 @@ class Description(Tabular):
         For each cluster and column, what is most marked; by cluster, and the strongest first.
     profiles, outcome_profiles : tuple of Profile
         Each column's means or shares in every cluster.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.describe({"plan": ["basic", "basic", "pro"]}, [0, 0, 1]).sizes
+    array([2., 1.])
     """
 
-    clusters: tuple[Any, ...]
+    clusters: tuple[Hashable, ...]
     sizes: Floats
     n_unclustered: int
     radius: Floats
@@ -59,13 +65,13 @@ class Description(Tabular):
         ranked = sorted(self.profiles, key=lambda profile: -profile.importance)
         return {profile.column: profile.importance for profile in ranked}
 
-    def traits_of(self, cluster: Any) -> list[Trait]:
+    def traits_of(self, cluster: Hashable) -> list[Trait]:
         """List the traits of one cluster that are more than chance, the strongest first."""
         noise = min(0.5, 2.5 / np.sqrt(self.sizes.sum()))
         return [t for t in self.traits if t.cluster == cluster and abs(t.strength) > noise]
 
     @property
-    def sentences(self) -> dict[Any, str]:
+    def sentences(self) -> dict[Hashable, str]:
         """A short sentence for each cluster."""
         texts = [[t.text for t in self.traits_of(c)[:_TRAITS_PER_SENTENCE]] for c in self.clusters]
         return {
@@ -110,7 +116,9 @@ class Description(Tabular):
             if share >= 0.005
         ]
         remark = f"Columns best explained: {', '.join(top[:5])}.\n" if top else ""
-        return remark + bool(self.n_unclustered) * f"Rows in no cluster: {self.n_unclustered:,}."
+        if self.n_unclustered:
+            remark += f"Rows in no cluster: {self.n_unclustered:,}."
+        return remark
 
 
 def describe(

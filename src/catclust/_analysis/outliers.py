@@ -1,4 +1,4 @@
-"""Rows that are surprising in their own cluster."""
+"""Rows that are unlikely in their own cluster."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from catclust._table.cells import as_coded, as_numbers
 from catclust._table.schema import Schema
 from catclust._typing import Array, Floats, Labels, TableLike
 
-_Surprise = Callable[[Array, Labels], Floats]
+# Gives the negative log-likelihood of each value, among the others of its group.
+_Loss = Callable[[Array, Labels], Floats]
 
 _SHOWN_ROWS = 10
 _TAIL = 8  # Student's degrees of freedom: one skewed column must not drown all the others
@@ -32,6 +33,12 @@ class Outliers(Tabular):
         The names of the columns that add most to each score; None where no more add anything.
     contributions : ndarray of shape (n_rows, n_reasons)
         What they add.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.outliers([["a"], ["a"], ["b"], ["a"]]).top(1)
+    array([2])
     """
 
     scores: Floats
@@ -62,11 +69,11 @@ class Outliers(Tabular):
 def outliers(
     X: TableLike, labels: Any = None, *, n_reasons: int = 3, schema: Schema | None = None
 ) -> Outliers:
-    """Score how surprising each row is in its cluster, and name the columns responsible.
+    """Score how unlikely each row is in its cluster, and name the columns responsible.
 
-    A cell's surprise is minus the log of its probability among the other rows of the cluster, less
-    the mean of that over the cluster. A score is the weighted sum over a row's observed cells. Each
-    cluster also counts one row like the whole table, so a row cannot hide in a cluster of its own.
+    A cell scores its negative log-likelihood among the other rows of the cluster, less the mean of
+    that over the cluster. A row's score is the weighted sum over its observed cells. Each cluster
+    also counts one row like the whole table, so a row cannot hide in a cluster of its own.
 
     Parameters
     ----------
@@ -98,27 +105,27 @@ def outliers(
         cells = grouping.table.cells[j]
         if cells is None or column.is_empty:
             continue
-        surprise_of: _Surprise
+        loss_of: _Loss
         if column.is_continuous:
             numbers = as_numbers(cells, column.name).values
             values = (numbers - np.float64(column.mean)) / (column.std or 1)
-            seen, surprise_of = ~np.isnan(values), _surprise_of_numbers
+            seen, loss_of = ~np.isnan(values), _student_loss
         else:
             coded = as_coded(cells)
             values = np.array(column.codes(coded.values))[coded.codes]
-            seen, surprise_of = values > 0, _surprise_of_levels
+            seen, loss_of = values > 0, _categorical_loss
         excess = np.zeros(n_rows)
-        excess[seen] = column.weight * _excess(surprise_of, values[seen], grouping.codes[seen])
+        excess[seen] = column.weight * _excess(loss_of, values[seen], grouping.codes[seen])
         scores += excess
         _keep_largest(contributions, blamed, excess, index)
     names = np.fromiter([*(column.name for column in space.columns), None], object)
     return Outliers(scores, names[blamed], contributions)
 
 
-def _excess(surprise_of: _Surprise, values: Array, codes: Labels) -> Floats:
-    """Give each cell's surprise above what is usual. A small cluster leans on the table's usual."""
-    plain = surprise_of(values, np.zeros_like(codes))
-    own = np.where(codes < 0, plain, surprise_of(values, codes + 1))
+def _excess(loss_of: _Loss, values: Array, codes: Labels) -> Floats:
+    """Give each cell's loss above what is usual. A small cluster leans on the table's usual."""
+    plain = loss_of(values, np.zeros_like(codes))
+    own = np.where(codes < 0, plain, loss_of(values, codes + 1))
     others = np.bincount(codes + 1, own)[codes + 1] - own, np.bincount(codes + 1)[codes + 1] - 1
     excess: Floats = own - np.where(
         codes < 0, plain.mean(), (others[0] + plain.mean()) / (others[1] + 1)
@@ -126,27 +133,27 @@ def _excess(surprise_of: _Surprise, values: Array, codes: Labels) -> Floats:
     return excess
 
 
-def _surprise_of_levels(levels: Array, groups: Labels) -> Floats:
+def _categorical_loss(levels: Array, groups: Labels) -> Floats:
     overall = np.bincount(levels)
     prior = (overall[levels] - 0.5) / len(levels)
     _, pairs, counts = np.unique(
         groups * np.int64(len(overall)) + levels, return_inverse=True, return_counts=True
     )
-    surprise: Floats = -np.log((counts[pairs] - 1 + prior) / np.bincount(groups)[groups])
-    return surprise
+    loss: Floats = -np.log((counts[pairs] - 1 + prior) / np.bincount(groups)[groups])
+    return loss
 
 
-def _surprise_of_numbers(z: Floats, groups: Labels) -> Floats:
+def _student_loss(z: Floats, groups: Labels) -> Floats:
     """`z` is standardised, so the table's row adds 0 to a sum and 1 to a sum of squares."""
     n = np.bincount(groups)[groups]
     mean = (np.bincount(groups, z)[groups] - z) / n
     variance = (np.bincount(groups, z * z)[groups] - z * z + 1) / n - mean * mean
-    surprise: Floats = (
+    loss: Floats = (
         (_TAIL + 1)
         / 2
         * np.log1p((z - mean) ** 2 / (_TAIL * np.maximum(variance, _LEAST_VARIANCE)))
     )
-    return surprise
+    return loss
 
 
 def _keep_largest(largest: Floats, blamed: Array, values: Floats, index: int) -> None:

@@ -6,7 +6,7 @@ from catclust._table.audit import FEW_VALUES, is_identifier
 from catclust._table.cells import Cells, Numbers
 from catclust._table.column import Column
 from catclust._table.kinds import Ignored, Nominal
-from catclust._table.schema import Schema, read_unless_ignored
+from catclust._table.schema import Schema, read_unless_ignored, undeclared_columns
 from catclust._table.table import Table, fit_table, open_table, schema_of
 from catclust._typing import TableLike
 
@@ -19,11 +19,7 @@ def prepare(
     schema = schema_of(X, schema).declaring(source.names, dict.fromkeys(outcomes, Ignored))
     declarations = schema.declarations(source.names)
     cells = read_unless_ignored(source, declarations)
-    undeclared = {
-        name: column
-        for name, column, said in zip(source.names, cells, declarations, strict=True)
-        if column is not None and said.kind is None
-    }
+    undeclared = undeclared_columns(source, declarations, cells)
     identifiers = [name for name, column in undeclared.items() if is_identifier(name, column)]
     if len(identifiers) == sum(column is not None for column in cells):
         identifiers = []  # there is nothing else to go on

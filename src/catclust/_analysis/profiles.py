@@ -40,11 +40,17 @@ class Trait(State):
         The correlation of this level or number with being in the cluster, from -1 to 1.
     text : str
         The same in words.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.describe({"age": [20, 30, 70]}, [0, 0, 1]).traits[0].text
+    'age averages 25 (40 overall)'
     """
 
-    cluster: Any
+    cluster: Hashable
     column: Hashable
-    level: Any
+    level: Hashable
     value: float
     overall: float
     strength: float
@@ -72,6 +78,12 @@ class Profile(State):
         The same over all clustered rows.
     importance : float
         The share of that variance which the clusters explain beyond chance, from 0 to 1.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.describe({"age": [20, 30, 70]}, [0, 0, 1]).profiles[0].values.ravel()
+    array([25., 70.])
     """
 
     column: Hashable

@@ -2,24 +2,31 @@
 
 from collections.abc import Sequence
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from catclust._analysis import comparison
+from catclust._analysis.describe import Description
 from catclust._analysis.profiles import Profile, Trait
+from catclust._analysis.select_k import Selection
+from catclust._analysis.stability import Stability
 from catclust._analysis.wording import format_column, format_share
-
-if TYPE_CHECKING:
-    from catclust._analysis.segment import Segmentation
 
 _TRAITS_PER_CARD, _COMPARED_LINES, _RANKED_COLUMNS = 4, 16, 10
 
 
-def render(found: "Segmentation", title: str, names: Sequence[str] | None) -> str:
+def render(
+    description: Description,
+    stability: Stability,
+    selection: Selection | None,
+    notes: Sequence[str],
+    title: str,
+    names: Sequence[str] | None,
+) -> str:
     """Fill the template."""
-    description, k = found.description_, found.n_clusters_
+    k = len(description.clusters)
     if names is not None and (isinstance(names, str | dict) or len(names) != k):
         raise ValueError(f"names must list one name for each of the {k} segments, not {names!r}.")
     profiles = {p.column: p for p in description.profiles}
@@ -32,8 +39,8 @@ def render(found: "Segmentation", title: str, names: Sequence[str] | None) -> st
             "colour": comparison.colour_of(c),
             "size": f"{description.sizes[c]:,.0f}",
             "share": shares[c],
-            "verdict": found.stability_.verdicts[c],
-            "jaccard": found.stability_.jaccard[c],
+            "verdict": stability.verdicts[c],
+            "jaccard": stability.jaccard[c],
             "traits": [
                 _bars(trait, profiles[trait.column])
                 for trait in description.traits_of(c)[:_TRAITS_PER_CARD]
@@ -46,7 +53,6 @@ def render(found: "Segmentation", title: str, names: Sequence[str] | None) -> st
         }
         for c in range(k)
     ]
-    selection = found.selection_
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -55,7 +61,7 @@ def render(found: "Segmentation", title: str, names: Sequence[str] | None) -> st
     return environment.from_string(template).render(
         title=title,
         named=names is not None,
-        n_rows=f"{len(found.labels_):,}",
+        n_rows=f"{description.sizes.sum() + description.n_unclustered:,.0f}",
         n_columns=len(profiles),
         n_unclustered=description.n_unclustered,
         segments=segments,
@@ -66,7 +72,7 @@ def render(found: "Segmentation", title: str, names: Sequence[str] | None) -> st
             for name, share in description.importance.items()
             if share >= 0.005
         ][:_RANKED_COLUMNS],
-        notes=found.notes_,
+        notes=notes,
         search=selection and {name: v for name, v in selection._shown().items() if name},
         has_clusters=selection is None or selection.has_clusters,
     )

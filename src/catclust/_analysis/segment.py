@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from sklearn.base import clone
@@ -18,20 +18,24 @@ from catclust._analysis.trials import Trials
 from catclust._checks import check_seed
 from catclust._cluster.kmeans import KMeans
 from catclust._cluster.latent_class import LatentClass
-from catclust._extras import require_extra
-from catclust._fit.base import check_n_clusters, warn_of_few_clusters
+from catclust._fit.base import Clusterer, check_n_clusters, warn_of_few_clusters
+from catclust._lazy import require_extra
 from catclust._report import quietly
 from catclust._table.cells import as_coded
 from catclust._table.schema import Schema
 from catclust._table.table import match_table
 from catclust._typing import Labels, Seed, TableLike
 
+_WithUnseen = tuple[Labels, dict[Hashable, float]]
+_Path = str | PathLike[str]
+_Names = Sequence[str] | None
+
 _SEARCHED_ROWS, _FITTED_ROWS = 2000, 5000
 _MOST_SEGMENTS, _ROWS_PER_SEGMENT = 8, 5
 _SEARCH_RESAMPLES, _FINAL_RESAMPLES = 4, 10
 _STARTS, _RESAMPLE_STARTS = 16, 6
 _CLEARLY = 0.1  # in mean bootstrap Jaccard
-_NAMES = {LatentClass: "latent classes", KMeans: "k-means"}
+_NAMES: dict[type, str] = {LatentClass: "latent classes", KMeans: "k-means"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +47,7 @@ class Segmentation(Tabular):
     labels_ : ndarray of shape (n_rows,)
         -1 is a row with no observed cell.
     n_clusters_ : int
-    model_ : clusterer
+    model_ : Clusterer
         The fitted estimator, whose labels are the same.
     description_ : Description
     stability_ : Stability
@@ -51,9 +55,15 @@ class Segmentation(Tabular):
         The table behind the choice of k, if k was chosen.
     notes_ : tuple of str
         What was decided on the way, and why.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.segment([["a"], ["a"], ["b"]], 2, random_state=0).n_clusters_
+    2
     """
 
-    model_: Any
+    model_: Clusterer
     description_: Description
     stability_: Stability
     selection_: Selection | None
@@ -62,15 +72,20 @@ class Segmentation(Tabular):
     @property
     def labels_(self) -> Labels:
         """Each row's segment."""
-        labels: Labels = self.model_.labels_
-        return labels
+        return self.model_.labels_
 
     @property
     def n_clusters_(self) -> int:
         """The number of segments."""
         return len(self.description_.clusters)
 
-    def predict(self, X: TableLike, *, return_unseen: bool = False) -> Any:
+    @overload
+    def predict(self, X: TableLike, *, return_unseen: Literal[False] = False) -> Labels: ...
+    @overload
+    def predict(self, X: TableLike, *, return_unseen: Literal[True]) -> _WithUnseen: ...
+    @overload
+    def predict(self, X: TableLike, *, return_unseen: bool) -> Labels | _WithUnseen: ...
+    def predict(self, X: TableLike, *, return_unseen: bool = False) -> Labels | _WithUnseen:
         """Give the segment of each new row.
 
         Parameters
@@ -101,12 +116,12 @@ class Segmentation(Tabular):
                 shares[column.name] = float(coded.counts[unseen].sum() / len(coded))
         return shares
 
+    @overload
+    def to_html(self, path: None = None, *, title: str = ..., names: _Names = ...) -> str: ...
+    @overload
+    def to_html(self, path: _Path, *, title: str = ..., names: _Names = ...) -> None: ...
     def to_html(
-        self,
-        path: str | PathLike[str] | None = None,
-        *,
-        title: str = "Segments",
-        names: Sequence[str] | None = None,
+        self, path: _Path | None = None, *, title: str = "Segments", names: _Names = None
     ) -> str | None:
         """Write a report as one web page, which needs no other file. It needs the `plot` extra.
 
@@ -127,7 +142,9 @@ class Segmentation(Tabular):
         require_extra("plot", "jinja2", "to_html")
         from catclust._analysis.report import render  # noqa: PLC0415 - optional
 
-        page = render(self, title, names)
+        page = render(
+            self.description_, self.stability_, self.selection_, self.notes_, title, names
+        )
         if path is None:
             return page
         Path(path).write_bytes(page.encode(errors="replace"))
@@ -219,7 +236,7 @@ def segment(
     return Segmentation(model, description, stability, selection, (*notes, note))
 
 
-def _fit_best(trials: Trials, k: int, rng: np.random.Generator) -> tuple[Any, Stability, str]:
+def _fit_best(trials: Trials, k: int, rng: np.random.Generator) -> tuple[Clusterer, Stability, str]:
     """Choose the method on samples, and carry its best fit on to all the rows.
 
     The judge is the silhouette on Gower's distance, which neither method optimises. Stability
@@ -234,7 +251,7 @@ def _fit_best(trials: Trials, k: int, rng: np.random.Generator) -> tuple[Any, St
     if any(len(np.unique(model.labels_[rows])) < model.n_clusters_ for model in models):
         judged, rows = fitted, np.arange(len(fitted))
 
-    def check(model: Any) -> Stability:
+    def check(model: Clusterer) -> Stability:
         quick = clone(model).set_params(n_init=_RESAMPLE_STARTS)
         return resample(quick, judged, model.labels_[rows], _FINAL_RESAMPLES, rng)
 
@@ -243,7 +260,7 @@ def _fit_best(trials: Trials, k: int, rng: np.random.Generator) -> tuple[Any, St
     stability, merit = check(model), "better separated" if abs(means - classes) > 0 else ""
     if stability.mean + _CLEARLY < 1 and (second := check(other)).mean > stability.mean + _CLEARLY:
         model, other, stability, merit = other, model, second, "clearly more stable"
-    why = f", whose segments were {merit} than those of {_NAMES[type(other)]}" * bool(merit)
+    why = f", whose segments were {merit} than those of {_NAMES[type(other)]}" if merit else ""
     note = f"The method is {_NAMES[type(model)]}{why}."
     if len(fitted) < len(trials):
         model = trials.fit(model, rng, init=model)

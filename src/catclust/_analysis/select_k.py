@@ -12,6 +12,9 @@ from catclust._analysis.structure import has_structure
 from catclust._analysis.tabular import Tabular
 from catclust._analysis.trials import Trials
 from catclust._checks import check_count, check_seed
+from catclust._cluster.latent_class import LatentClass
+from catclust._cluster.twostep.twostep import TwoStep
+from catclust._fit.base import Clusterer
 from catclust._report import progress, quietly
 from catclust._table.table import Table
 from catclust._typing import Array, Floats, Seed, TableLike
@@ -41,6 +44,12 @@ class Selection(Tabular):
         The bootstrap Jaccard of the least stable cluster.
     smallest : ndarray
         The smallest cluster's share of the rows.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.select_k(cc.KModes(), [["a"], ["b"]] * 10, [2], random_state=0).smallest
+    array([0.5])
     """
 
     n_clusters_: int
@@ -63,14 +72,14 @@ class Selection(Tabular):
         for name, form in forms.items():
             if name in shown:
                 shown[name] = [None if math.isnan(x) else format(x, form) for x in shown[name]]
-        return shown | {"": ["<-" * (k == self.n_clusters_) for k in shown["k"]]}
+        return shown | {"": ["<-" if k == self.n_clusters_ else "" for k in shown["k"]]}
 
     def _remark(self) -> str:
         return self.reason
 
 
 def select_k(
-    estimator: Any,
+    estimator: Clusterer,
     X: TableLike,
     k_range: Iterable[int] = range(2, 11),
     *,
@@ -123,7 +132,7 @@ def select_k(
 
 
 def compare(
-    estimator: Any,
+    estimator: Clusterer,
     trials: Trials,
     ks: list[int],
     n_resamples: int,
@@ -143,26 +152,27 @@ def compare(
             jaccard = resample(model, sample, labels, n_resamples, rng).jaccard
             # Too few distinct rows leave clusters out, which count as empty.
             smallest = sizes.min() / len(trials) if len(sizes) >= k else 0
-            cost = getattr(model, "inertia_", -getattr(model, "log_likelihood_", math.nan))
-            lines.append((cost, silhouette, _bic(model, trials), jaccard.min(initial=1), smallest))
+            cost, bic = _cost_and_bic(model, trials)
+            lines.append((cost, silhouette, bic, jaccard.min(initial=1), smallest))
             advance()
-    cost, silhouette, bic, stability, smallest = np.array(lines, np.float64).T
-    best, reason = _recommend(np.array(ks), silhouette, bic, stability, smallest)
+    figures = np.array(lines, np.float64).T
+    best, reason = _recommend(np.array(ks), *figures[1:])
     if not has_clusters:
         best = 1
         reason = (
             "The table has no clusters: its columns look independent, so any split is arbitrary."
         )
-    figures = np.array(ks), cost, silhouette, bic, stability, smallest
-    return Selection(best, reason, has_clusters, *figures)
+    return Selection(best, reason, has_clusters, np.array(ks), *figures)
 
 
-def _bic(model: Any, trials: Trials) -> float:
-    if hasattr(model, "bic"):
-        return float(model.bic(trials.data))
-    table = getattr(model, "selection_", {})  # TwoStep's has a row for each k
-    own = table["bic"][table["n_clusters"] == model.n_clusters_] if "bic" in table else []
-    return float(own[0]) if len(own) else math.nan
+def _cost_and_bic(model: Clusterer, trials: Trials) -> tuple[float, float]:
+    if isinstance(model, LatentClass):
+        return -model.log_likelihood_, model.bic(trials.data)
+    if isinstance(model, TwoStep) and "bic" in (table := model.selection_):
+        return math.nan, next(
+            iter(table["bic"][table["n_clusters"] == model.n_clusters_]), math.nan
+        )
+    return getattr(model, "inertia_", math.nan), math.nan
 
 
 def _recommend(

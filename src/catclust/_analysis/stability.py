@@ -9,6 +9,7 @@ import numpy as np
 from catclust._analysis.tabular import Tabular
 from catclust._analysis.trials import Trials
 from catclust._checks import check_count, check_seed
+from catclust._fit.base import Clusterer
 from catclust._report import progress, quietly
 from catclust._typing import Array, Floats, Labels, Seed, TableLike
 
@@ -24,6 +25,12 @@ class Stability(Tabular):
     sizes : ndarray of shape (n_clusters,)
     jaccard : ndarray of shape (n_clusters,)
         The mean likeness of each cluster to its best match among those of a resample.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.stability(cc.KModes(2), [["a"], ["b"]] * 10, random_state=0).mean
+    1.0
     """
 
     sizes: Array
@@ -52,7 +59,7 @@ class Stability(Tabular):
 
 
 def stability(
-    estimator: Any,
+    estimator: Clusterer,
     X: TableLike,
     n_resamples: int = 20,
     *,
@@ -92,7 +99,7 @@ def stability(
 
 
 def resample(
-    estimator: Any,
+    estimator: Clusterer,
     trials: Trials,
     labels: Labels,
     n_resamples: int,

@@ -9,6 +9,8 @@ from sklearn.base import clone
 
 from catclust._distance.metric import is_precomputed
 from catclust._distance.precomputed import open_distances, rows_of
+from catclust._fit.base import Clusterer
+from catclust._sampling import sample_rows
 from catclust._table.table import Table, fit_table
 from catclust._typing import Array, Labels, TableLike
 from catclust.metrics import silhouette_score
@@ -21,9 +23,9 @@ class Trials:
     data: Table | Array
 
     @classmethod
-    def of(cls, estimator: Any, X: TableLike) -> "Trials":
+    def of(cls, estimator: Clusterer, X: TableLike) -> "Trials":
         """Read a table as the estimator's schema asks."""
-        if not hasattr(estimator, "fit_predict") or not hasattr(estimator, "schema"):
+        if not isinstance(estimator, Clusterer):
             raise TypeError(f"estimator must be one of catclust's clusterers, not {estimator!r}.")
         if is_precomputed(getattr(estimator, "metric", None)):
             return cls(rows_of(X, np.arange(open_distances(X).n_rows)))
@@ -43,8 +45,7 @@ class Trials:
         """Draw some rows, if there are more than that, and say which."""
         if len(self) <= most_rows:
             return self, np.arange(len(self))
-        rows = self.observed_rows
-        rows = np.sort(rng.choice(rows, min(most_rows, len(rows)), replace=False))
+        rows = self.observed_rows[sample_rows(len(self.observed_rows), most_rows, rng)]
         data = (
             self.data.take(rows) if isinstance(self.data, Table) else self.data[np.ix_(rows, rows)]
         )
@@ -57,13 +58,13 @@ class Trials:
 
     def fit(
         self,
-        estimator: Any,
+        estimator: Clusterer,
         rng: np.random.Generator,
         weights: Array | None = None,
         **settings: Any,
-    ) -> Any:
+    ) -> Clusterer:
         """Fit a copy. One that has no seed of its own is given one."""
-        model = clone(estimator).set_params(verbose=0, **settings)
+        model: Clusterer = clone(estimator).set_params(verbose=0, **settings)
         if getattr(model, "random_state", 0) is None:
             model.set_params(random_state=int(rng.integers(2**31)))
         return model.fit(self.data, sample_weight=weights)

@@ -12,6 +12,7 @@ from catclust._distance.definitions import METRICS, Definition
 from catclust._native import distance as native
 from catclust._native.table import Tiles
 from catclust._report import warn
+from catclust._sampling import systematic_sample
 from catclust._state import State
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers
 from catclust._table.column import Column
@@ -51,7 +52,7 @@ class Metric(State):
         space = Space(table.schema, definition.numbers, skips_absences=definition.skips_absences)
         metric = cls(name, space)
         if name == "lin":
-            rows = np.unique(np.linspace(0, len(table) - 1, _CEILING_ROWS).astype(np.intp))
+            rows = np.unique(systematic_sample(len(table), None, _CEILING_ROWS))
             distances = metric._among(metric._random(table) if table.is_batch else table.take(rows))
             metric = replace(metric, ceiling=1 + distances[np.isfinite(distances)].max(initial=0))
         return metric.ready_for_gaps(table) if expect_gaps else metric

@@ -102,7 +102,8 @@ def _require_valid(values: Floats, n: int) -> None:
 
 def _require_symmetric(matrix: Floats) -> None:
     tolerance = 1e-6 * matrix.max()
-    for i in np.flatnonzero(np.diagonal(matrix) > tolerance)[:1]:
+    if (is_apart := np.diagonal(matrix) > tolerance).any():
+        i = is_apart.argmax()
         raise ValueError(
             f"The distance from row {i} to itself is {matrix[i, i]}, not 0. Are these similarities?"
         )

@@ -1,7 +1,7 @@
 """What estimators with centres share: using the centres once they are fitted."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -36,6 +36,10 @@ class CentreClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     @property
     def _n_features_out(self) -> int:
         return self.n_clusters_
+
+    if TYPE_CHECKING:  # scikit-learn defines it, with no types
+
+        def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats: ...
 
     def transform(self, X: TableLike) -> Floats:
         """Give each row's cost to each centre; for means, its square root, as scikit-learn does.

@@ -1,7 +1,16 @@
-from catclust._model.grid import Grid
+from typing import Protocol
+
 from catclust._native.centres import Assigner
 from catclust._native.table import Layout, Tiles
 from catclust._typing import Array, Floats, Labels
+
+class Grid(Protocol):
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def n_columns(self) -> int: ...
+    @property
+    def hexagonal(self) -> bool: ...
 
 def train_som(
     tiles: Tiles,

@@ -91,7 +91,7 @@ class Column(State, ABC):
         return False
 
     @abstractmethod
-    def fit(self, observed: Observed) -> Self:
+    def learn(self, observed: Observed) -> Self:
         """Learn the levels or the range."""
 
     @abstractmethod

@@ -7,14 +7,30 @@ from catclust._typing import Array
 
 
 class NothingObservedError(ValueError):
-    """A table has no cell to learn from."""
+    """A table has no cell to learn from.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.KModes(1).fit([[None]])
+    Traceback (most recent call last):
+    catclust...NothingObservedError: Every cell of X is missing.
+    """
 
     def __str__(self) -> str:
         return "Every cell of X is missing."
 
 
 class CellError(ValueError):
-    """Its arguments are a row, and a message in which ``{row}`` stands for it."""
+    """A cell cannot be used. The arguments are its row, and a message with ``{row}`` for that.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.encode([[1.0], [float("inf")]])
+    Traceback (most recent call last):
+    catclust...CellError: Row 1 of column 0 is infinite...
+    """
 
     def __str__(self) -> str:
         row, message = self.args

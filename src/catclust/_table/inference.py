@@ -130,7 +130,7 @@ def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Float
             kind = Asymmetric
     counts_gaps = missing_is_level and kind.can_count_gaps(reading)
     column = kind(draft.name, draft.inferred_from, declared.weight, missing_is_level=counts_gaps)
-    return column.fit(Observed(cells, weights, declared.order, draft.profile))
+    return column.learn(Observed(cells, weights, declared.order, draft.profile))
 
 
 def _is_binary(coded: Coded) -> bool:

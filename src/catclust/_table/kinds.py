@@ -40,7 +40,7 @@ class Numeric(Column):
     kind = "numeric"
     is_measured = is_continuous = True
 
-    def fit(self, observed: Observed) -> Self:
+    def learn(self, observed: Observed) -> Self:
         numbers, profile = as_numbers(observed.cells, self.name), observed.profile
         assert profile is not None
         counts = np.array([profile["weight"]])
@@ -93,7 +93,7 @@ class Nominal(Column):
     def can_count_gaps(cls, reading: Reading) -> bool:
         return True
 
-    def fit(self, observed: Observed) -> Self:
+    def learn(self, observed: Observed) -> Self:
         coded = as_coded(observed.cells)
         levels = dict.fromkeys(coded.values)
         if not self.missing_is_level:
@@ -171,7 +171,7 @@ class Ordinal(Nominal):
     def can_count_gaps(cls, reading: Reading) -> bool:
         return reading != "mixed"  # a gap can be a category, but has no position
 
-    def fit(self, observed: Observed) -> Self:
+    def learn(self, observed: Observed) -> Self:
         coded = as_coded(observed.cells)
         order = observed.order or coded.order
         if order is None:
@@ -236,7 +236,7 @@ class Asymmetric(Nominal):
     def can_count_gaps(cls, reading: Reading) -> bool:
         return False
 
-    def fit(self, observed: Observed) -> Self:
+    def learn(self, observed: Observed) -> Self:
         coded = as_coded(observed.cells)
         spellings: dict[int | None, Any] = {}
         for index, value in enumerate(coded.values):
@@ -270,7 +270,7 @@ class Binned(Nominal):
     is_measured = True
     _noun = "bin"
 
-    def fit(self, observed: Observed) -> Self:
+    def learn(self, observed: Observed) -> Self:
         numbers, weights = as_numbers(observed.cells, self.name), observed.weights
         edges, medians, counts = quantile_bins(numbers.values, weights)
         levels = numbers.restore(medians.astype(numbers.values.dtype))

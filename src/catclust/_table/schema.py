@@ -45,6 +45,14 @@ def read_unless_ignored(source: RawTable, declarations: Sequence[Declared]) -> l
     return source.read([None if d.kind is Ignored else j for j, d in enumerate(declarations)])
 
 
+def undeclared_columns(
+    source: RawTable, declarations: Sequence[Declared], cells: Sequence[Cells | None]
+) -> dict[Hashable, Cells]:
+    """Pick the columns whose kinds are left to inference."""
+    triples = zip(source.names, declarations, cells, strict=True)
+    return {name: found for name, said, found in triples if found is not None and not said.kind}
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Schema(State):
     """The kinds and weights of a table's columns, where its dtypes do not tell.

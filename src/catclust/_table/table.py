@@ -13,7 +13,7 @@ from catclust._table.column import Reading
 from catclust._table.inference import infer
 from catclust._table.read.containers import UNNAMED, build_container, open_container
 from catclust._table.read.source import RawTable
-from catclust._table.schema import Schema, read_unless_ignored
+from catclust._table.schema import Schema, read_unless_ignored, undeclared_columns
 from catclust._table.strays import check_for_header, refuse_unsplit, warn_of_totals
 from catclust._table.text import format_rows
 from catclust._typing import Array, Floats, Mask, TableLike
@@ -186,11 +186,7 @@ def fit_table(
     schema, source = schema_of(X, schema), open_table(X)
     declarations = schema.declarations(source.names)
     cells = read_unless_ignored(source, declarations)
-    undeclared = {
-        name: column
-        for name, column, said in zip(source.names, cells, declarations, strict=True)
-        if column is not None and said.kind is None
-    }
+    undeclared = undeclared_columns(source, declarations, cells)
     if len(source.names) == len(undeclared) == 1:
         refuse_unsplit(*undeclared.popitem())
     check_for_header(undeclared)

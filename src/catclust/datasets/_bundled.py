@@ -3,11 +3,11 @@
 import csv
 import gzip
 from importlib import resources
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from catclust._table.table import table_of
+from catclust._table.table import Table, table_of
 from catclust._typing import Array, TableLike
 
 _HEART_NUMBERS = (
@@ -22,6 +22,10 @@ _HEART_FLAGS = ("fasting blood sugar > 120", "exerc ind ang")
 _HEART_ORDERS = {"slope peak exc ST": ("upsloping", "flat", "downsloping")}
 
 
+@overload
+def load_mushroom(frame: None = None) -> tuple[Table, Array]: ...
+@overload
+def load_mushroom(frame: str) -> tuple[TableLike, Array]: ...
 def load_mushroom(frame: str | None = None) -> tuple[TableLike, Array]:
     """Load 8,124 mushrooms with 22 nominal columns, each edible or poisonous.
 
@@ -53,6 +57,10 @@ def load_mushroom(frame: str | None = None) -> tuple[TableLike, Array]:
     return table if frame is None else table.to_frame(frame), classes
 
 
+@overload
+def load_heart(frame: None = None) -> tuple[Table, Array]: ...
+@overload
+def load_heart(frame: str) -> tuple[TableLike, Array]: ...
 def load_heart(frame: str | None = None) -> tuple[TableLike, Array]:
     """Load 303 Cleveland patients with 13 mixed columns and 6 gaps, with or without heart disease.
 

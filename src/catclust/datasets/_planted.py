@@ -1,12 +1,31 @@
 """Tables with planted clusters."""
 
+from typing import TypedDict, Unpack, overload
+
 import numpy as np
 
 from catclust._checks import check_count, check_real, check_seed
-from catclust._table.table import table_of
+from catclust._table.table import Table, table_of
 from catclust._typing import Array, Seed, TableLike
 
 
+class _Options(TypedDict, total=False):
+    n_nominal: int
+    n_numeric: int
+    n_levels: int
+    noise: float
+    missing: float
+    random_state: Seed
+
+
+@overload
+def make_clusters(
+    n_rows: int = ..., n_clusters: int = ..., *, frame: None = None, **options: Unpack[_Options]
+) -> tuple[Table, Array]: ...
+@overload
+def make_clusters(
+    n_rows: int = ..., n_clusters: int = ..., *, frame: str, **options: Unpack[_Options]
+) -> tuple[TableLike, Array]: ...
 def make_clusters(
     n_rows: int = 1000,
     n_clusters: int = 3,

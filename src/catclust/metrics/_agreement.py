@@ -18,6 +18,12 @@ class Contingency:
     """The rows of each class in each cluster, as made by `contingency_table`.
 
     Only cells that hold rows are stored, until `counts` or ``numpy.asarray`` asks for all.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.metrics.contingency_table(["a", "b", "b"], [0, 0, 1]).counts.tolist()
+    [[1, 1], [0, 1]]
     """
 
     clusters: list[Any]
@@ -70,7 +76,14 @@ class Contingency:
 
 
 class BCubed(NamedTuple):
-    """The result of `bcubed`."""
+    """The result of `bcubed`.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.metrics.bcubed(["a", "b"], [0, 0]).precision
+    0.5
+    """
 
     precision: float
     recall: float

@@ -11,11 +11,13 @@ from catclust._analysis import comparison
 from catclust._analysis.comparison import colour_of
 from catclust._analysis.describe import Description
 from catclust._analysis.grouping import Grouping
+from catclust._analysis.segment import Segmentation
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import STABLE
 from catclust._checks import check_choice, check_count
 from catclust._distance.metric import is_precomputed
 from catclust._knee import knee
+from catclust._sampling import sample_rows
 from catclust._table.schema import Schema
 from catclust._typing import TableLike
 from catclust.metrics import silhouette_samples
@@ -32,7 +34,7 @@ _SHADES = LinearSegmentedColormap.from_list("", [comparison.BELOW, "#f7f7f7", co
 
 
 def k_curve(
-    selection: Any,
+    selection: Selection | Segmentation,
     measure: Literal["cost", "bic", "silhouette", "stability"] = "cost",
     *,
     ax: Axes | None = None,
@@ -58,8 +60,10 @@ def k_curve(
     >>> cc.plot.k_curve(chosen).texts[0].get_text()
     'knee at 4'
     """
-    selection = getattr(selection, "selection_", selection)
-    require(selection, Selection, "selection", "from select_k, or from a segment that chose k")
+    given = selection.selection_ if isinstance(selection, Segmentation) else selection
+    selection = require(
+        given, Selection, "selection", "from select_k, or from a segment that chose k"
+    )
     values = getattr(selection, check_choice("measure", measure, list(_MEASURES)))
     if not (known := np.isfinite(values)).any():
         others = [name for name in _MEASURES if np.isfinite(getattr(selection, name)).any()]
@@ -124,7 +128,7 @@ def silhouette(
     grouping = Grouping.of(X, labels, schema)
     table, codes, n = grouping.table, grouping.codes, len(grouping.table)
     if n > check_count("max_rows", max_rows):
-        rows = np.random.default_rng(0).choice(n, max_rows, replace=False)
+        rows = sample_rows(n, max_rows, np.random.default_rng(0))
         table, codes = table.take(rows), codes[rows]
     values = silhouette_samples(table, codes, metric)
     codes = np.where(np.isnan(values), -1, codes)
@@ -140,12 +144,14 @@ def silhouette(
     ax.tick_params(axis="y", length=0)
     ax.axvline(mean := float(np.nanmean(values)), color=INK, lw=0.9, ls=(0, (4, 3)))
     ax.axvline(0, color=GREY, lw=0.8)
-    sampled = f", in a sample of {len(codes):,} rows" * (len(codes) < n)
+    sampled = f", in a sample of {len(codes):,} rows" if len(codes) < n else ""
     ax.set(ylim=(top, -0.02 * top), xlabel=f"silhouette{sampled}", ylabel="cluster (mean)")
     return entitle(ax, f"Mean silhouette {mean:.2f}")
 
 
-def profiles(description: Any, *, max_traits: int = 15, ax: Axes | None = None) -> Axes:
+def profiles(
+    description: Description | Segmentation, *, max_traits: int = 15, ax: Axes | None = None
+) -> Axes:
     """Draw the clusters side by side, on the levels and numbers that set them apart most.
 
     Each cell has a share or a mean in the table's own units, and is shaded by how far that is from
@@ -169,7 +175,8 @@ def profiles(description: Any, *, max_traits: int = 15, ax: Axes | None = None) 
     >>> cc.plot.profiles(cc.describe(X, y)).get_yticklabels()[0].get_text()
     'odor: none'
     """
-    description = getattr(description, "description_", description)
+    if isinstance(description, Segmentation):
+        description = description.description_
     require(description, Description, "description", "from describe or segment")
     columns = comparison.compare_columns(description, check_count("max_traits", max_traits))
     lines, k = columns + comparison.compare_outcomes(description), len(description.clusters)

@@ -16,6 +16,7 @@ from catclust._cluster.maps.growing_cell_structures import GrowingCellStructures
 from catclust._cluster.maps.network import MapClusterer
 from catclust._cluster.maps.som import SOM
 from catclust._table.labels import code_labels
+from catclust._table.text import counted
 from catclust._typing import Array, Floats, Labels, TableLike
 from catclust.plot._style import FAINT, GREY, INK, LITERAL, canvas, entitle, require, short
 
@@ -135,8 +136,7 @@ def network(
     ax.add_collection(LineCollection(list(places[edges]), colors=GREY, linewidths=0.9, zorder=1))
     ax.scatter(places[:, 0], places[:, 1], 6, GREY)  # so that a cell with no rows shows
     _draw_discs(ax, places, counts, names, 0.3)
-    n_pieces = pieces.max() + 1
-    return entitle(ax, f"{len(pieces)} cells in {n_pieces} piece{'s' * int(n_pieces > 1)}")
+    return entitle(ax, f"{len(pieces)} cells in {counted(pieces.max() + 1, 'piece')}")
 
 
 def _count(
@@ -152,7 +152,8 @@ def _count(
             hits = np.bincount(winners + 1, minlength=len(groups) + 1)[1:].astype(np.float64)
         names = [f"{kind} {group}" for group in range(groups.max() + 1)]
         slices = np.where(groups < 0, len(names), groups)  # new rows can hit a unit in no cluster
-        names += [f"no {kind}"] * bool(hits[groups < 0].any())
+        if hits[groups < 0].any():
+            names.append(f"no {kind}")
         return (slices[:, None] == np.arange(len(names))) * hits[:, None], names
     codes, classes = code_labels(y, "y")
     check_lengths(X=len(winners), y=len(codes))
@@ -204,8 +205,8 @@ def _draw_discs(ax: Axes, places: Floats, counts: Floats, names: list[str], most
 def _lay_out(edges: Labels, n: int) -> Floats:
     """Place cells so that distances match counts of edges, by majorising the stress."""
     hops = shortest_path(csr_array((np.ones(len(edges)), edges.T), shape=(n, n)), directed=False)
-    reach = np.where(np.isfinite(hops), hops, 0).max(axis=1)
-    wanted = np.where(np.isfinite(hops), hops, 0.5 * (reach[:, None] + reach) + 1.5)
+    eccentricity = np.where(np.isfinite(hops), hops, 0).max(axis=1)
+    wanted = np.where(np.isfinite(hops), hops, 0.5 * (eccentricity[:, None] + eccentricity) + 1.5)
     centring = np.eye(n) - 1 / n
     values, vectors = np.linalg.eigh(-centring @ wanted**2 @ centring / 2)
     # Jitter parts the cells that symmetry would leave on one spot.

@@ -1,11 +1,13 @@
 """What the pictures have in common."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from catclust._table.text import format_cell
+
+T = TypeVar("T")
 
 INK, GREY, FAINT = "#22272e", "#7a828c", "#e9ecef"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for every text of the user's
@@ -35,7 +37,8 @@ def short(value: Any, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most - 9]}…{text[-8:]}"
 
 
-def require(value: Any, kind: type, name: str, source: str) -> None:
+def require(value: Any, kind: type[T], name: str, source: str) -> T:
     """Refuse what a picture cannot be drawn from, before any figure is opened."""
     if not isinstance(value, kind):
         raise TypeError(f"{name} must be {source}, not {type(value).__name__}.")
+    return value

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from catclust._analysis.comparison import PALETTE, colour_of
 from catclust._checks import check_count, is_estimator
 from catclust._cluster.hierarchy.cutting import cut
+from catclust._cluster.hierarchy.estimators import AgglomerativeClustering, DivisiveClustering
 from catclust._numeric import ends_of_chains
 from catclust._typing import Array, Floats
 from catclust.plot._style import GREY, LITERAL, canvas, entitle, short
@@ -52,7 +53,7 @@ def dendrogram(
     40
     """
     is_model = is_estimator(tree)
-    if is_model and not hasattr(tree, "leaves_"):
+    if is_model and not isinstance(tree, AgglomerativeClustering | DivisiveClustering):
         raise TypeError(f"{type(tree).__name__} has no tree of rows to draw.")
     k = n_clusters if n_clusters is not None else tree.n_clusters_ if is_model else 1
     Z = tree.linkage_matrix_ if is_model else tree

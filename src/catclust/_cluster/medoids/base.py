@@ -1,6 +1,6 @@
 """What estimators with medoids share: keeping them, and using them once they are fitted."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +48,10 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
     @property
     def _n_features_out(self) -> int:
         return self.n_clusters_
+
+    if TYPE_CHECKING:  # scikit-learn defines it, with no types
+
+        def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats: ...
 
     def transform(self, X: TableLike) -> Floats:
         """Give each row's distance to each medoid.
