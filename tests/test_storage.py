@@ -315,6 +315,15 @@ def test_forged_values_give_an_error_or_an_answer_for_each_row(name, version, mo
     assert 0 < n_answered < 40
 
 
+@pytest.mark.parametrize(("name", "tag"), [("ROCK", "labels"), ("SOM", "clusters")])
+def test_a_forged_cluster_number_is_refused_before_it_sizes_an_array(name, tag, models):
+    tree, arrays = read_parts(content_of(models[name]))
+    at = tree["model"][tag]["offset"]
+    arrays = arrays[:at] + (10**6).to_bytes(4, "little") + arrays[at + 4 :]
+    with pytest.raises(ValueError, match="more clusters than it has entries"):
+        cc.load(io.BytesIO(forge(tree, arrays)))
+
+
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
     cc.save(cc.KModes(2), path)
     with pytest.raises(TypeError, match="cannot be saved"):

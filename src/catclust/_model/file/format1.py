@@ -82,7 +82,7 @@ def _object(name: str, old: dict[str, Any]) -> dict[str, Any]:
     tag = _TYPES.get(name, name.lower())
     if "verbose" in old:  # a setting of every estimator
         return {"type": tag} | _estimator(old)
-    new = {"type": tag} | {key.rstrip("_"): value for key, value in old.items()}
+    new: dict[str, Any] = {"type": tag} | {key.rstrip("_"): value for key, value in old.items()}
     match tag:
         case "centres" | "regions" | "summaries" | "prior" | "likelihood":
             space = new["space"]
@@ -105,7 +105,7 @@ def _object(name: str, old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _estimator(old: dict[str, Any]) -> dict[str, Any]:
-    model = next((old.pop(name) for name in _MODELS if name in old), None)
+    model: Any = next((old.pop(name) for name in _MODELS if name in old), None)
     match model and model["type"]:
         case "mixture":
             del old["_centres_"]

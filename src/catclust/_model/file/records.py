@@ -46,7 +46,8 @@ def _numbers(space: Space) -> dict[str, Any]:
 
 
 def _summaries(space: Space) -> dict[str, Any]:
-    entries = Summaries(space, np.arange(space.slots.summary_width)[None])
+    row: Array = np.arange(space.slots.summary_width)
+    entries = Summaries(space, row[None])
     columns = _by_position(space.positions, (column[0] for column in entries.by_column()))
     return {"weight": entries.weights[0]} | columns
 
@@ -60,7 +61,7 @@ def _packed(layout: dict[str, Any], shape: tuple[int, ...], columns: dict[str, A
     expected = {key: shape + np.shape(entries) for key, entries in layout.items()}
     if {key: np.shape(part) for key, part in columns.items()} != expected:
         raise ValueError("an array does not fit the schema's columns and levels")
-    dtypes = {np.asarray(part).dtype for part in columns.values()} or {np.float64}
+    dtypes = {np.asarray(part).dtype for part in columns.values()} or {np.dtype(float)}
     packed = np.empty((*shape, sum(map(np.size, layout.values()))), np.result_type(*dtypes))
     for key, entries in layout.items():
         packed[..., entries] = columns[key]
@@ -80,6 +81,7 @@ class Record:
     attributes: dict[str, str]  # by tag
     layouts: dict[str, Layout] = field(default_factory=dict)  # of the packed arrays, by tag
     space: str = "space"  # the attribute that they are packed for
+    labels: str = ""  # the tag of an array of cluster numbers, by which other arrays are sized
 
     def split(self, value: Any) -> Fields:
         """Take an object apart."""
@@ -90,6 +92,9 @@ class Record:
 
     def join(self, fields: dict[str, Any]) -> Any:
         """Make an object."""
+        labels = fields.get(self.labels)
+        if labels is not None and labels.max(initial=-1) >= len(labels):
+            raise ValueError(f"{self.labels} numbers more clusters than it has entries")
         given = {self.attributes[tag]: value for tag, value in fields.items()}
         for tag in self.layouts.keys() & fields.keys():
             layout = self.layouts[tag](attrgetter(self.space)(SimpleNamespace(**given)))
@@ -112,7 +117,12 @@ RECORDS = {
     "numbers": Record(Numbers, tags("values unit timezone exact")),
     "metric": Record(Metric, tags("name space unrelated ceiling")),
     "summaries": Record(Summaries, tags("space values"), {"values": _summaries}),
-    "centres": Record(Centres, tags("space kind values clusters fuzziness"), {"values": _values}),
+    "centres": Record(
+        Centres,
+        tags("space kind values clusters fuzziness"),
+        {"values": _values},
+        labels="clusters",
+    ),
     "mixture": Record(
         Mixture,
         tags("prior weights values variances"),
@@ -124,7 +134,9 @@ RECORDS = {
     ),
     "cluster_features": Record(ClusterFeatures, tags("likelihood summaries has_noise")),
     "likelihood": Record(Likelihood, tags("space precisions row_weight"), {"precisions": _numbers}),
-    "exemplars": Record(Exemplars, tags("metric table rows n_given labels radius vote_exponent")),
+    "exemplars": Record(
+        Exemplars, tags("metric table rows n_given labels radius vote_exponent"), labels="labels"
+    ),
     "regions": Record(Regions, tags("space levels tolerance"), {"levels": _values}),
     "voters": Record(
         Voters,
