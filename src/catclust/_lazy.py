@@ -19,8 +19,9 @@ def attach(
     find, list_names, names = lazy_loader.attach_stub(package, file)
 
     def load(name: str) -> Any:
-        if name in names:
-            check()
+        if name not in names:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        check()
         with _LOADING:
             value = vars(sys.modules[package])[name] = find(name)
         return value

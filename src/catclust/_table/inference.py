@@ -46,7 +46,7 @@ def infer(
         for j, (name, column, declared) in enumerate(zip(names, cells, declarations, strict=True))
         if column is not None
     }
-    _profile(list(drafts.values()), weights, reading)
+    _profile(list(drafts.values()), weights, keeps_numbers=reading == "mixed")
     if reading != "mixed":
         _categorise(list(drafts.values()))
     _code([d for d in drafts.values() if not d.kind.is_measured])
@@ -70,16 +70,13 @@ def _draft(name: Hashable, cells: Cells, declared: Declared) -> _Draft:
     return _Draft(name, declared, cells, Nominal, cells.origin)
 
 
-def _profile(drafts: list[_Draft], weights: Floats | None, reading: Reading) -> None:
+def _profile(drafts: list[_Draft], weights: Floats | None, *, keeps_numbers: bool) -> None:
     """Profile the numbers, but for integers that will be levels and so have nothing to tell."""
     wanted = [
         draft
         for draft in drafts
         if isinstance(draft.cells, Numbers)
-        and (
-            draft.cells.values.dtype.kind == "f"
-            or (draft.kind.is_continuous and reading == "mixed")
-        )
+        and (draft.cells.values.dtype.kind == "f" or (keeps_numbers and draft.kind.is_continuous))
     ]
     profiles = scan.profile([draft.numbers.values for draft in wanted], weights)
     for draft, profile in zip(wanted, profiles, strict=True):
