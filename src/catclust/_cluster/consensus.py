@@ -50,7 +50,6 @@ class ConsensusClustering(Clusterer):
     combiner_ : clusterer
     n_clusters_ : int
     schema_ : Schema
-        What was made of each column.
 
     Examples
     --------

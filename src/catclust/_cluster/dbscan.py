@@ -33,10 +33,8 @@ class DBSCAN(DistanceClusterer):
     min_samples : int
     metric : str
         As in `pdist`.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------

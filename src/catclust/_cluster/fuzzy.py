@@ -56,17 +56,7 @@ class FuzzyClusterer(CentreClusterer):
         self.fuzziness = fuzziness
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """Give each row's membership in each cluster.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_clusters)
-            Each row sums to 1. Missing cells and unseen levels favour no cluster.
-        """
+        """Give each row's membership in each cluster. Gaps and unseen levels favour none."""
         return self._model_.predict_proba(X, type(self).__name__)
 
     def _fit(self, training: Training) -> Labels:
@@ -159,10 +149,8 @@ class FuzzyCMeans(FuzzyClusterer):
         Each row's nearest centre, in which it has its largest membership.
     memberships_ : ndarray of shape (n_rows, n_clusters)
         Each row sums to 1. A row on one or more centres belongs to those alone, equally.
-    cluster_centers_ : table
-        Modes and means, in the input's columns, values and kind of container.
-    level_frequencies_ : dict
-        ``[column][level]`` is that level's share in each cluster.
+    cluster_centers_, level_frequencies_
+        As in `KMeans`.
     fuzziness_ : float
     inertia_ : float
         The weighted sum of cost times membership to the power `fuzziness_`.
@@ -170,7 +158,6 @@ class FuzzyCMeans(FuzzyClusterer):
         Below `n_clusters` only if the table has too few distinct rows.
     n_iter_ : int
     schema_ : Schema
-        What was made of each column.
 
     Examples
     --------

@@ -51,20 +51,13 @@ class GeneticClustering(CentreClusterer):
         The search ends once this many generations have raised the best fitness by at most `tol`
         times its size.
     tol : float
-    random_state : int, NumPy generator or None
-        A seed gives the same bits at any thread count.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-    cluster_centers_ : table
-        Modes and means, in the input's columns, values and kind of container.
-    level_frequencies_ : dict
-        ``[column][level]`` is that level's share in each cluster.
+    labels_, cluster_centers_, level_frequencies_
+        As in `KMeans`.
     inertia_ : float
         The squared error, after the refinement.
     fitness_history_ : ndarray of shape (n_iter_ + 1,)

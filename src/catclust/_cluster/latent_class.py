@@ -66,12 +66,8 @@ class LatentClass(CentreClusterer):
         The most iterations of one run.
     tol : float
         A run also ends once the mean log-likelihood of a row changes by less than this.
-    random_state : int, NumPy generator or None
-        A seed gives the same bits at any thread count.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
@@ -94,7 +90,6 @@ class LatentClass(CentreClusterer):
     converged_ : bool
         Whether `tol` ended the run that was kept.
     schema_ : Schema
-        What was made of each column.
 
     Examples
     --------
@@ -226,42 +221,15 @@ class LatentClass(CentreClusterer):
         return self._model_.n_parameters
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """Give each row's posterior probability of each class.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_clusters)
-            Each row sums to 1. Missing cells and unseen levels favour no class.
-        """
+        """Give each row's posterior of each class. Gaps and unseen levels favour no class."""
         return self._model_.predict_proba(X, type(self).__name__)
 
     def score_samples(self, X: TableLike) -> Floats:
-        """Give each row's log-likelihood.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            An unseen level has the probability 1 / (n + 1), after a fit on n rows.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-        """
+        """Give each row's log-likelihood. After n rows, an unseen level has the chance 1/(n+1)."""
         return -self._model_.row_costs(X, type(self).__name__)
 
     def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Give the mean log-likelihood of the rows.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-        y : ignored
-        sample_weight : array-like of shape (n_rows,), optional
-        """
+        """Give the mean log-likelihood of the rows, with the arguments of `bic`; `y` is ignored."""
         cost, n = self._total_cost(X, sample_weight)
         return -cost / n
 
@@ -278,13 +246,7 @@ class LatentClass(CentreClusterer):
         return self.n_parameters_ * math.log(n) + 2 * cost
 
     def aic(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
-        """Give Akaike's information criterion on these rows; lower is better.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-        sample_weight : array-like of shape (n_rows,), optional
-        """
+        """Give Akaike's information criterion on these rows, with the arguments of `bic`."""
         return 2 * self.n_parameters_ + 2 * self._total_cost(X, sample_weight)[0]
 
 

@@ -44,18 +44,13 @@ class LeaderFollower(CentreClusterer):
     learning_rate : float from 0 to 1, optional
         The share of the way that a row moves its centre; 0 gives Hartigan's leader method. By
         default a centre follows the running mean of its rows. A missing cell moves nothing.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-    cluster_centers_ : table
-        Modes and means, in the input's columns, values and kind of container.
-    level_frequencies_ : dict
-        ``[column][level]`` is that level's share in each cluster.
+    labels_, cluster_centers_, level_frequencies_
+        As in `KMeans`.
     threshold_ : float
     inertia_ : float
         The weighted sum of the rows' squared distances to their centres.

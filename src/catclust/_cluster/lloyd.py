@@ -85,10 +85,8 @@ class LloydClusterer(CentreClusterer):
     def _absorb(self, training: Training) -> Labels:
         """Add each row to its nearest cluster for good, as in MacQueen's online k-means."""
         space, k = self._space(training.table.schema), self.n_clusters
-        rows, centres = (
-            Partition.of(space, training.table),
-            self._model_.moved_to(space, self._kind),
-        )
+        rows = Partition.of(space, training.table)
+        centres = self._model_.moved_to(space, self._kind)
 
         def find_lacking(found: Centres, result: Assignment) -> int | None:
             return len(found) if len(found) < k and result.worst_cost > _ROUNDING else None
@@ -129,10 +127,6 @@ def fit_with_links(
     must_link, cannot_link : array-like of shape (n_pairs, 2), optional
         Positions in `X`, from 0, of rows that must or cannot share a cluster. ``labels_`` meets
         every pair. `predict` knows nothing of them, so it may differ on those rows.
-
-    Returns
-    -------
-    self
 
     Raises
     ------

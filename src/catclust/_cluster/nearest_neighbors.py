@@ -89,10 +89,6 @@ class NearestNeighbors(Estimator):
         ----------
         X : data frame, 2-D array, list of rows or Table
         y : ignored
-
-        Returns
-        -------
-        self
         """
         check_count("n_neighbors", self.n_neighbors)
         if self.radius is not None:

@@ -51,11 +51,8 @@ class ROCK(DistanceClusterer):
         is 10,000, or with an automatic `theta` 500 per cluster, from 2,500 to 10,000.
     metric : str
         As in `pdist`. Precomputed distances must be 1 - similarity.
-    random_state : int, NumPy generator or None
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------

@@ -46,11 +46,8 @@ class SeededKMeans(CentreClusterer):
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-    cluster_centers_ : table
-        Modes and means, in the input's columns, values and kind of container.
-    level_frequencies_ : dict
-        ``[column][level]`` is that level's share in each cluster.
+    labels_, cluster_centers_, level_frequencies_
+        As in `KMeans`.
     seeder_ : clusterer
         The first pass.
     inertia_ : float

@@ -189,10 +189,6 @@ class Clusterer(ClusterMixin, Estimator, ABC):
         y : ignored
         sample_weight : array-like of shape (n_rows,), optional
             A row of weight w counts as w copies of it.
-
-        Returns
-        -------
-        self
         """
         with self._transaction() as draft:
             if is_dask(X) and isinstance(draft, _FitsPartitions):

@@ -83,7 +83,6 @@ class CACTUS(Clusterer):
         If it is 0, a warning says why.
     n_candidates_ : int
     schema_ : Schema
-        What was made of each column.
 
     Examples
     --------

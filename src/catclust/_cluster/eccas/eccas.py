@@ -62,11 +62,8 @@ class ECCASClassifier(ClassifierMixin, Estimator):
         Only a cell's first cluster of each class can exceed it. It keeps time linear in the rows.
     shuffle : bool
         Whether to scan the rows in random order. Without it, sorted input gives poor clusters.
-    random_state : int, NumPy generator or None
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
@@ -137,10 +134,6 @@ class ECCASClassifier(ClassifierMixin, Estimator):
         y : array-like of shape (n_rows,)
         sample_weight : array-like of shape (n_rows,), optional
             A row of weight w counts as w copies of it in a row.
-
-        Returns
-        -------
-        self
         """
         with self._transaction() as draft:
             training = draft._encode(X, sample_weight)
@@ -170,10 +163,6 @@ class ECCASClassifier(ClassifierMixin, Estimator):
         classes : array-like, optional
             Classes to give a column in `predict_proba` even before a row has them.
         sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        self
         """
         resume = hasattr(self, "schema_")
         try:

@@ -80,10 +80,8 @@ class AgglomerativeClustering(TreeClusterer):
         With ``n_clusters=None``, merging stops at the first height that is not below it.
     beta : float
         For flexible linkage.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
@@ -159,10 +157,8 @@ class DivisiveClustering(TreeClusterer):
         As in `pdist`.
     distance_threshold : float, optional
         With ``n_clusters=None``, every cluster's diameter ends up below it.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------

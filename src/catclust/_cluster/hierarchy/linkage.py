@@ -46,10 +46,8 @@ def linkage(
         the space of `KMeans`.
     beta : float
         At least -1 and below 1. Lower values give tighter, more even clusters.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    verbose, schema
+        As in `KMeans`.
 
     Returns
     -------

@@ -51,11 +51,8 @@ class GrowingCellStructures(MapClusterer):
         The share that counters lose per row.
     patience : int or None
         A cell is idle after this many rows per cell with no win. None deletes nothing.
-    random_state : int, NumPy generator or None
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------

@@ -84,46 +84,16 @@ class MapClusterer(CentreClusterer):
         return Centres(self._model_.space, "means", means)
 
     def winners(self, X: TableLike) -> Labels:
-        """Give each row's nearest unit, among all of them.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            Positions in ``prototypes_``, and -1 for a row with no observed cell.
-        """
+        """Give each row's nearest unit, as a position in ``prototypes_``, or -1 if it is empty."""
         return self._units_.assigner.assign(self._units_.space.pack(X, type(self).__name__))
 
     def quantization_error(self, X: TableLike) -> float:
-        """Give the mean distance of the rows from their nearest units.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            Rows with no observed cell do not count.
-
-        Returns
-        -------
-        float
-        """
+        """Give the mean distance of the rows from their nearest units. Empty rows do not count."""
         winners, costs = self._units_.nearest(self._units_.space.pack(X, type(self).__name__))
         return _mean_of_observed(np.sqrt(costs), winners)
 
     def topographic_error(self, X: TableLike) -> float:
-        """Give the share of rows whose two nearest units are not adjacent.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-            Rows with no observed cell do not count.
-
-        Returns
-        -------
-        float
-        """
+        """Give the share of the rows, empty ones aside, whose two nearest units are not adjacent."""
         tiles, assigner = self._units_.space.pack(X, type(self).__name__), self._units_.assigner
         first = assigner.assign(tiles)
         second = native.runners_up(assigner, tiles, first)

@@ -69,11 +69,8 @@ class SOM(MapClusterer):
     final_radius : float
     init : "random", table or fitted SOM
         Random rows, or one starting prototype per unit.
-    random_state : int, NumPy generator or None
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------

@@ -45,48 +45,9 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
             raise AttributeError("Precomputed distances have no table; see medoid_indices_.")
         return self._model_.table.decode()
 
-    @property
-    def _n_features_out(self) -> int:
-        return self.n_clusters_
 
     if TYPE_CHECKING:  # scikit-learn defines it, with no types
 
         def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats: ...
 
-    def transform(self, X: TableLike) -> Floats:
-        """Give each row's distance to each medoid.
 
-        Parameters
-        ----------
-        X : as in `predict`
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_clusters)
-        """
-        source, _ = self._model_.measure(X, type(self).__name__)
-        shape = source.n_queries, source.n_rows
-        require_memory(
-            8 * shape[0] * shape[1], "The distances", "Transform fewer rows, or use predict."
-        )
-        distances = np.empty(shape)
-        pairwise(source, distances)
-        return distances
-
-    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Give minus the total distance of the rows to their nearest medoids.
-
-        Parameters
-        ----------
-        X : as in `predict`
-            A row with no observed cell adds nothing.
-        y : ignored
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        float
-        """
-        source, observed = self._model_.measure(X, type(self).__name__)
-        weights, costs = check_weights(sample_weight, len(observed)), k_nearest(source, 1)[0][:, 0]
-        return 0.0 - total_cost(np.where(observed, costs, 0), weights)

@@ -40,28 +40,15 @@ class CLARA(MedoidClusterer):
         searched whole.
     max_iter : int
         The most passes over one sample.
-    random_state : int, NumPy generator or None
-        A seed gives the same bits at any thread count.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-    medoid_indices_ : ndarray of shape (n_clusters,)
-        The medoids' positions in `X`, in rising order.
-    cluster_centers_ : table
-        Those rows, in the input's columns, values and kind of container.
-    inertia_ : float
-        The weighted sum of all the rows' distances to their medoids.
-    n_clusters_ : int
-        Below `n_clusters` only if the table has too few distinct rows.
+    labels_, medoid_indices_, cluster_centers_, inertia_, n_clusters_, schema_
+        As in `KMedoids`.
     n_iter_ : int
         The passes over the sample whose medoids were kept.
-    schema_ : Schema
-        What was made of each column.
 
     Examples
     --------

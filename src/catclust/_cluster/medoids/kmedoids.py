@@ -46,12 +46,8 @@ class KMedoids(MedoidClusterer):
         otherwise 1 to 10: the fewer the rows, the more. A start without randomness runs once.
     max_iter : int
         The most passes of one run. With 0, the start is the result.
-    random_state : int, NumPy generator or None
-        A seed gives the same bits at any thread count.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    random_state, verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
@@ -67,7 +63,6 @@ class KMedoids(MedoidClusterer):
     n_iter_ : int
         The passes of the run that was kept.
     schema_ : Schema
-        What was made of each column.
 
     Examples
     --------

@@ -56,10 +56,8 @@ class TwoStep(Clusterer):
     random_state : int, NumPy generator or None
         Sets the order in which the rows are read, in a table of over 128. It is 0 by default, so
         that a table always gives the same clusters.
-    verbose : bool
-        Whether to show a progress bar.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
@@ -75,7 +73,6 @@ class TwoStep(Clusterer):
         ``[column][level]`` is that level's share in each cluster.
     n_leaves_ : int
     schema_ : Schema
-        What was made of each column.
 
     Examples
     --------
