@@ -86,6 +86,7 @@ RESULTS = {
     "n_features": "n_features_in_",
     "output": "_sklearn_output_config",
     "built_for": "_built_for_",
+    "distances": "_condensed_",
     "grid": "_grid_",
     "leaf_summaries": "_leaves_",
     "n_rows": "_n_rows_",

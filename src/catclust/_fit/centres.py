@@ -45,30 +45,11 @@ class CentreClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         """Give each row's cost to each centre; for means, its square root, as scikit-learn does.
 
         A mixture gives its posterior probabilities.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-
-        Returns
-        -------
-        ndarray of shape (n_rows, n_clusters)
         """
         return self._model_.transform(X, type(self).__name__)
 
     def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
-        """Give minus the total cost of the rows, as ``inertia_`` counts it.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-        y : ignored
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        float
-        """
+        """Give minus the total cost of the rows, as ``inertia_`` counts it. `y` is ignored."""
         return 0.0 - self._total_cost(X, sample_weight)[0]
 
     def _total_cost(self, X: TableLike, sample_weight: ArrayLike | None) -> tuple[float, float]:

@@ -45,9 +45,26 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
             raise AttributeError("Precomputed distances have no table; see medoid_indices_.")
         return self._model_.table.decode()
 
-
     if TYPE_CHECKING:  # scikit-learn defines it, with no types
 
         def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats: ...
 
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_clusters_
 
+    def transform(self, X: TableLike) -> Floats:
+        """Give each row's distance to each medoid. `X` is as in `predict`."""
+        source, _ = self._model_.measure(X, type(self).__name__)
+        shape = source.n_queries, source.n_rows
+        require_memory(
+            8 * shape[0] * shape[1], "The distances", "Transform fewer rows, or predict."
+        )
+        pairwise(source, distances := np.empty(shape))
+        return distances
+
+    def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Give minus the total distance of the rows, empty ones aside, to their nearest medoids."""
+        source, observed = self._model_.measure(X, type(self).__name__)
+        weights, costs = check_weights(sample_weight, len(observed)), k_nearest(source, 1)[0][:, 0]
+        return 0.0 - total_cost(np.where(observed, costs, 0), weights)

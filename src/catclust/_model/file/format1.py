@@ -31,7 +31,7 @@ _RESULTS = {
     "_built_for_": "built_for", "_grid_": "grid", "_leaves_": "leaf_summaries",
     "_n_rows_": "n_rows", "_reserve_": "reservoir", "_seed_": "seed",
     "_sklearn_output_config": "output", "_summaries_": "summaries", "_units_": "units",
-    "_weights_": "weights", "n_features_in_": "n_features",
+    "_weights_": "weights", "_condensed_": "distances", "n_features_in_": "n_features",
 } | {f"{tag}_": tag for tag in (
     "classes", "coefficient", "combiner", "converged", "core_sample_indices", "eps", "estimators",
     "fitness_history", "fuzziness", "grouping", "hits", "inertia", "labels", "leaves", "lifts",
