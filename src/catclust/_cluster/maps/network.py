@@ -84,16 +84,16 @@ class MapClusterer(CentreClusterer):
         return Centres(self._model_.space, "means", means)
 
     def winners(self, X: TableLike) -> Labels:
-        """Give each row's nearest unit, as a position in ``prototypes_``, or -1 if it is empty."""
+        """Give each row's nearest unit, as a position in ``prototypes_``; -1 for an empty row."""
         return self._units_.assigner.assign(self._units_.space.pack(X, type(self).__name__))
 
     def quantization_error(self, X: TableLike) -> float:
-        """Give the mean distance of the rows from their nearest units. Empty rows do not count."""
+        """Give the mean distance of the non-empty rows from their nearest units."""
         winners, costs = self._units_.nearest(self._units_.space.pack(X, type(self).__name__))
         return _mean_of_observed(np.sqrt(costs), winners)
 
     def topographic_error(self, X: TableLike) -> float:
-        """Give the share of the rows, empty ones aside, whose two nearest units are not adjacent."""
+        """Give the share of the non-empty rows whose two nearest units are not adjacent."""
         tiles, assigner = self._units_.space.pack(X, type(self).__name__), self._units_.assigner
         first = assigner.assign(tiles)
         second = native.runners_up(assigner, tiles, first)
