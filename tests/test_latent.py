@@ -11,6 +11,8 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 import catclust as cc
+from catclust._cluster.latent_class import _e_step
+from catclust._fit.rows import Partition
 from tests.support import interrupted, tied_frame, tied_frames
 
 cluster_counts = st.sampled_from([1, 3, 5, 11])
@@ -97,7 +99,9 @@ def test_the_values_survey_has_its_published_likelihoods():
 def test_summaries_and_likelihoods_add_up_over_the_parts_of_a_table():
     X = tied_frame(0, 500, missing=0.1)
     classes = cc.LatentClass(3, n_init=1, random_state=0).fit(X)._model_
-    whole, head, tail = (classes.step(classes.prior.space.pack(x)) for x in (X, X[:99], X[99:]))
+    space = classes.prior.space
+    parts = (Partition(space, space.pack(x), len(x)) for x in (X, X[:99], X[99:]))
+    whole, head, tail = (_e_step(part, classes) for part in parts)
     assert_allclose((head[0] + tail[0]).values, whole[0].values, atol=1e-10)
     assert head[1] + tail[1] == pytest.approx(whole[1])
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
 from catclust._model.summaries import Summaries
+from catclust._native import summary as native
 from catclust._table.space import Space
 from catclust._table.table import fit_table
 from tests.support import tied_frames
@@ -31,7 +32,8 @@ def test_summaries_match_a_group_by_and_add_and_subtract(frame):
     is_odd = np.arange(len(frame)) % 2 == 1
     odd, even = (summarise(frame, np.where(half, labels, -1), 2) for half in (is_odd, ~is_odd))
     assert_allclose((odd + even).values, whole.values, atol=1e-11)
-    assert_allclose((whole - odd).values, even.values, atol=1e-11)
+    native.add(whole.space.layout, whole.values, odd.values, -1)
+    assert_allclose(whole.values, even.values, atol=1e-11)
 
 
 def test_a_huge_value_elsewhere_does_not_disturb_a_mean():

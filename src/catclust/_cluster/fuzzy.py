@@ -149,15 +149,11 @@ class FuzzyCMeans(FuzzyClusterer):
         Each row's nearest centre, in which it has its largest membership.
     memberships_ : ndarray of shape (n_rows, n_clusters)
         Each row sums to 1. A row on one or more centres belongs to those alone, equally.
-    cluster_centers_, level_frequencies_
+    cluster_centers_, level_frequencies_, n_clusters_, n_iter_, schema_
         As in `KMeans`.
     fuzziness_ : float
     inertia_ : float
         The weighted sum of cost times membership to the power `fuzziness_`.
-    n_clusters_ : int
-        Below `n_clusters` only if the table has too few distinct rows.
-    n_iter_ : int
-    schema_ : Schema
 
     Examples
     --------

@@ -11,7 +11,6 @@ from catclust._machine import require_memory
 from catclust._model.centres import Centres
 from catclust._native import centres as native
 from catclust._native.genetic import Population
-from catclust._native.table import Tiles
 from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._table.space import Space
@@ -56,15 +55,13 @@ class GeneticClustering(CentreClusterer):
 
     Attributes
     ----------
-    labels_, cluster_centers_, level_frequencies_
+    labels_, cluster_centers_, level_frequencies_, schema_
         As in `KMeans`.
     inertia_ : float
         The squared error, after the refinement.
     fitness_history_ : ndarray of shape (n_iter_ + 1,)
         The best fitness of each generation. It never falls.
-    n_clusters_ : int
-    n_iter_ : int
-    schema_ : Schema
+    n_clusters_, n_iter_ : int
 
     Examples
     --------
@@ -111,7 +108,7 @@ class GeneticClustering(CentreClusterer):
             fewest = most = training.check_n_clusters(self.n_clusters)
         space = Space(training.table.schema, "plain")
         rows = Partition.of(space, training.table)
-        values = self._evolve(rows.tiles, rows.centroid, fewest, most)
+        values = self._evolve(rows, fewest, most)
         run = run_lloyd(rows, Centres(space, "means", values), _FINAL_ITERATIONS)
         run = run.without_empty_clusters()
         self._model_, self.inertia_ = run.centres, run.cost
@@ -119,8 +116,9 @@ class GeneticClustering(CentreClusterer):
             warn_of_few_clusters(self.n_clusters_, most)
         return run.labels
 
-    def _evolve(self, tiles: Tiles, centroid: Floats, fewest: int, most: int) -> Floats:
+    def _evolve(self, rows: Partition, fewest: int, most: int) -> Floats:
         """Give the centres of the fittest individual."""
+        tiles, centroid = rows.tiles, rows.centroid
         size = check_count("population_size", self.population_size, 2)
         crossover, mutation, kmeans = (
             check_real(name, getattr(self, name), 0, 1)

@@ -15,12 +15,7 @@ class KHistograms(LloydClusterer):
     ----------
     n_clusters : int
     init, n_init, max_iter, tol, random_state, verbose, schema
-        As in `KMeans`.
-
-    Attributes
-    ----------
-    labels_, cluster_centers_, level_frequencies_, inertia_, n_clusters_, n_iter_, schema_
-        As in `KMeans`.
+        As in `KMeans`, whose attributes it has too.
 
     Examples
     --------

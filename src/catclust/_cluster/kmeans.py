@@ -1,4 +1,4 @@
-"""k-means."""
+"""k-means (Lloyd, 1982)."""
 
 from catclust._cluster.lloyd import LloydClusterer, fit_with_links
 

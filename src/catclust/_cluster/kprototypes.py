@@ -22,12 +22,7 @@ class KPrototypes(LloydClusterer):
         The cost of one mismatch, in variances of a number. The default is what the kmodes package
         takes on standardised numbers; about 2 makes a category count as much as a number.
     init, n_init, max_iter, tol, random_state, verbose, schema
-        As in `KMeans`.
-
-    Attributes
-    ----------
-    labels_, cluster_centers_, level_frequencies_, inertia_, n_clusters_, n_iter_, schema_
-        As in `KMeans`.
+        As in `KMeans`, whose attributes it has too.
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""Latent class analysis."""
+"""Latent class analysis (Lazarsfeld and Henry, 1968), by EM."""
 
 import math
 from collections.abc import Callable, Hashable
@@ -10,11 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catclust._checks import check_real
-from catclust._fit.base import (
-    Training,
-    check_n_clusters,
-    warn_of_few_clusters,
-)
+from catclust._fit.base import Training, check_n_clusters, warn_of_few_clusters
 from catclust._fit.centres import CentreClusterer
 from catclust._fit.iteration import NO_LABELS, Run, iterate, run_lloyd
 from catclust._fit.restarts import SOFT_EFFORT, Restarts
@@ -62,11 +58,9 @@ class LatentClass(CentreClusterer):
     n_init : int or "auto"
         The number of runs, of which the likeliest is kept. ``"auto"`` is 4 to 15: the smaller the
         job, the more. A start without randomness runs once.
-    max_iter : int
-        The most iterations of one run.
     tol : float
         A run also ends once the mean log-likelihood of a row changes by less than this.
-    random_state, verbose, schema
+    max_iter, random_state, verbose, schema
         As in `KMeans`.
 
     Attributes
@@ -75,8 +69,6 @@ class LatentClass(CentreClusterer):
         Each row's likeliest class. Every class is the likeliest of some row.
     weights_ : ndarray of shape (n_clusters,)
         The classes' prior probabilities.
-    cluster_centers_ : table
-        Modes and means, in the input's columns, values and kind of container.
     level_frequencies_ : dict
         ``[column][level]`` is that level's probability in each class.
     means_, variances_ : dict
@@ -84,12 +76,10 @@ class LatentClass(CentreClusterer):
     log_likelihood_ : float
         The weighted sum over the fitted rows.
     n_parameters_ : int
-    n_clusters_ : int
-        Below `n_clusters` only if the table has too few distinct rows.
-    n_iter_ : int
     converged_ : bool
         Whether `tol` ended the run that was kept.
-    schema_ : Schema
+    cluster_centers_, n_clusters_, n_iter_, schema_
+        As in `KMeans`.
 
     Examples
     --------
@@ -255,7 +245,9 @@ def _summarise_nearest(part: Partition, centres: Centres) -> Summaries:
 
 
 def _e_step(part: Partition, mixture: Mixture) -> tuple[Summaries, float]:
-    return mixture.step(part.tiles)
+    """Summarise the rows by their posteriors, and give the log-likelihood."""
+    values, cost = mixture.e_step.summarise(part.tiles)
+    return Summaries(part.space, values), -cost
 
 
 def _assign(part: Partition, mixture: Mixture) -> tuple[Array, float]:

@@ -1,4 +1,4 @@
-"""Leader-follower clustering."""
+"""Leader-follower clustering (after Hartigan, 1975)."""
 
 import math
 from dataclasses import replace
@@ -49,13 +49,10 @@ class LeaderFollower(CentreClusterer):
 
     Attributes
     ----------
-    labels_, cluster_centers_, level_frequencies_
+    labels_, cluster_centers_, level_frequencies_, inertia_, schema_
         As in `KMeans`.
     threshold_ : float
-    inertia_ : float
-        The weighted sum of the rows' squared distances to their centres.
     n_clusters_ : int
-    schema_ : Schema
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """What the estimators that run Lloyd's iteration share."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from catclust._fit import streams
 from catclust._fit.base import Clusterer, Training, check_n_clusters, warn_of_few_clusters
 from catclust._fit.centres import CentreClusterer
 from catclust._fit.constraints import search_with_links
-from catclust._fit.iteration import Assignment, LloydRun, nearest_centre_step, step_and_refill
+from catclust._fit.iteration import Assignment, LloydRun, assign, step_and_refill
 from catclust._fit.links import Links, check_pairs
 from catclust._fit.restarts import Restarts
 from catclust._fit.rows import Partition
@@ -92,7 +93,7 @@ class LloydClusterer(CentreClusterer):
             return len(found) if len(found) < k and result.worst_cost > _ROUNDING else None
 
         if len(centres) < k:  # earlier batches had too few distinct rows
-            centres, _ = step_and_refill(nearest_centre_step(rows), centres, find_lacking, k)
+            centres, _ = step_and_refill(partial(rows.reduce, assign), centres, find_lacking, k)
         batch = Summaries.of(space, rows.tiles, centres.assigner.assign(rows.tiles), len(centres))
         past = self._summaries_.moved_to(space).values
         past = np.pad(past, [(0, len(centres) - len(past)), (0, 0)])
@@ -119,11 +120,8 @@ def fit_with_links(
 
     Parameters
     ----------
-    X : data frame, 2-D array, list of rows or Table
-        A row with no observed cell is left out, and labelled -1.
-    y : ignored
-    sample_weight : array-like of shape (n_rows,), optional
-        A row of weight w counts as w copies of it.
+    X, y, sample_weight
+        As in `Clusterer.fit`.
     must_link, cannot_link : array-like of shape (n_pairs, 2), optional
         Positions in `X`, from 0, of rows that must or cannot share a cluster. ``labels_`` meets
         every pair. `predict` knows nothing of them, so it may differ on those rows.

@@ -83,13 +83,7 @@ class NearestNeighbors(Estimator):
         self.schema = schema
 
     def fit(self, X: TableLike, y: Any = None) -> Self:
-        """Keep a copy of the rows.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-        y : ignored
-        """
+        """Keep a copy of the rows of a table. `y` is ignored."""
         check_count("n_neighbors", self.n_neighbors)
         if self.radius is not None:
             check_real("radius", self.radius)
@@ -245,16 +239,7 @@ class NearestNeighbors(Estimator):
     ) -> sparse.csr_matrix:
         """Give the rows within a radius of each query as a sparse matrix.
 
-        Parameters
-        ----------
-        X, radius, sort_results
-            As in `radius_neighbors`.
-        mode
-            As in `kneighbors_graph`.
-
-        Returns
-        -------
-        scipy.sparse.csr_matrix of shape (n_queries, n_samples_fit_)
+        `mode` and the result are as in `kneighbors_graph`, and the rest as in `radius_neighbors`.
         """
         mode = check_choice("mode", mode, ["connectivity", "distance"])
         return self._graph(self._search(X, radius=self._check_radius(radius)), mode)

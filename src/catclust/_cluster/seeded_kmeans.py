@@ -39,21 +39,16 @@ class SeededKMeans(CentreClusterer):
         The most iterations of k-means.
     random_state : int, NumPy generator or None
         For a seeder that has none of its own.
-    verbose : bool
-        Whether to show progress bars.
-    schema : Schema, optional
-        The kinds and weights of the columns.
+    verbose, schema
+        As in `KMeans`.
 
     Attributes
     ----------
-    labels_, cluster_centers_, level_frequencies_
+    labels_, cluster_centers_, level_frequencies_, inertia_, schema_
         As in `KMeans`.
     seeder_ : clusterer
         The first pass.
-    inertia_ : float
-        The weighted sum of the rows' squared distances to their centres.
     n_clusters_, n_iter_ : int
-    schema_ : Schema
 
     Examples
     --------

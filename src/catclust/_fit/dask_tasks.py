@@ -35,12 +35,8 @@ def add_up(tasks: list[Any]) -> Any:
     """Add results up a tree of fixed shape, so that the sum does not depend on the scheduling."""
     while len(tasks) > 1:
         groups = [tasks[first : first + _FAN_IN] for first in range(0, len(tasks), _FAN_IN)]
-        tasks = [delayed(_add_group, pure=False)(*group) for group in groups]
+        tasks = Task(reduce, _add).over(groups)
     return tasks[0].compute()
-
-
-def _add_group(*results: Any) -> Any:
-    return Task(reduce, _add)(results)
 
 
 def _add(a: Any, b: Any) -> Any:

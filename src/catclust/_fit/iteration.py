@@ -99,11 +99,6 @@ def assign(partition: Partition, centres: Centres) -> Assignment:
     return Assignment(Summaries(partition.space, summaries), *rest)
 
 
-def nearest_centre_step(rows: Rows) -> Step:
-    """Give the step that sends each row to its nearest centre."""
-    return partial(rows.reduce, assign)
-
-
 def _first_empty(_: Centres, result: Assignment) -> int | None:
     sizes = result.summaries.weights
     return None if sizes.all() else int(sizes.argmin())
@@ -147,7 +142,7 @@ def iterate_lloyd(step: Step, start: Centres, max_iter: int, tolerance: float) -
 def run_lloyd(rows: Rows, start: Centres, max_iter: int, tolerance: float = 0) -> LloydRun:
     """Iterate over nearest centres. Rows in memory get the core's loop, with Hamerly's bounds."""
     if not isinstance(rows, Partition):
-        return iterate_lloyd(nearest_centre_step(rows), start, max_iter, tolerance)
+        return iterate_lloyd(partial(rows.reduce, assign), start, max_iter, tolerance)
     space, values = rows.space, start.values.copy()
     labels, cost, n_iter, summaries = native.fit(
         rows.tiles, start.kind, values, rows.centroid, max_iter, tolerance

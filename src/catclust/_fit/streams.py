@@ -26,16 +26,7 @@ def partial_fit(
     Later batches may bring new levels, and they update the means and spreads by which numbers
     are standardised. The columns' kinds and bins stay those of the first batch.
 
-    Parameters
-    ----------
-    X : data frame, 2-D array, list of rows or Table
-    y : ignored
-    sample_weight : array-like of shape (n_rows,), optional
-
-    Returns
-    -------
-    self
-        Its ``labels_`` are those of this batch.
+    The arguments are those of `fit`. Afterwards, ``labels_`` are those of this batch.
     """
     if not hasattr(self, "schema_"):
         return self.fit(X, sample_weight=sample_weight)

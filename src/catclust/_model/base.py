@@ -1,13 +1,11 @@
 """What every fitted model offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 from catclust._state import State
 from catclust._typing import Array, TableLike
 
 
-@dataclass(frozen=True, eq=False)
 class Model(State, ABC):
     """All that is needed to label new rows. `owner` is what messages call the model."""
 

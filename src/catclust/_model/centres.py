@@ -50,7 +50,6 @@ def global_centroid(space: Space) -> Floats:
     return centroid
 
 
-@dataclass(frozen=True, eq=False)
 class CentreModel(Model):
     """A model in which each cluster has a centre, and each row a cost."""
 

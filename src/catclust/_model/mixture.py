@@ -1,6 +1,6 @@
 """A latent class model, and the two halves of an iteration of EM.
 
-`Mixture.step` gives summaries and a log-likelihood, which both add up over the parts of a table.
+`Mixture.e_step` gives summaries and a log-likelihood, which both add up over the parts of a table.
 `Prior.estimate` is a pure function from summaries to the next classes.
 """
 
@@ -14,7 +14,6 @@ from catclust._model.centres import CentreModel, Centres, global_centroid
 from catclust._model.summaries import Summaries
 from catclust._native import centres as native
 from catclust._native.mixture import EStep
-from catclust._native.table import Tiles
 from catclust._state import State
 from catclust._table.cells import as_numbers
 from catclust._table.column import Column
@@ -141,11 +140,6 @@ class Mixture(CentreModel):
     def predict(self, X: TableLike, owner: str) -> Labels:
         """Give each row's likeliest class."""
         return self.e_step.assign(self.prior.space.pack(X, owner))[0]
-
-    def step(self, tiles: Tiles) -> tuple[Summaries, float]:
-        """Take the E step: summarise the rows by their posteriors, and give the log-likelihood."""
-        values, cost = self.e_step.summarise(tiles)
-        return Summaries(self.prior.space, values), -cost
 
     @property
     def n_parameters(self) -> int:

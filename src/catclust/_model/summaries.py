@@ -15,7 +15,7 @@ from catclust._typing import Array, Floats, Labels
 
 @dataclass(frozen=True, eq=False)
 class Summaries(State):
-    """Level counts and numeric moments, one row per cluster. They add and subtract.
+    """Level counts and numeric moments, one row per cluster. They add.
 
     Numbers are in the space's units.
     """
@@ -37,14 +37,8 @@ class Summaries(State):
         )
 
     def __add__(self, other: "Summaries") -> "Summaries":
-        return self._plus(other, 1)
-
-    def __sub__(self, other: "Summaries") -> "Summaries":
-        return self._plus(other, -1)
-
-    def _plus(self, other: "Summaries", times: float) -> "Summaries":
         values = self.values.copy()
-        native.add(self.space.layout, values, other.values, times)
+        native.add(self.space.layout, values, other.values, 1)
         return Summaries(self.space, values)
 
     def take(self, clusters: Array) -> "Summaries":

@@ -11,9 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import column_or_1d
 
 from catclust._checks import check_lengths, check_seed, draw_seed
-from catclust._cluster.eccas.learning import Learner
+from catclust._cluster.eccas.learning import Learner, Settings
 from catclust._cluster.eccas.reservoir import Reservoir
-from catclust._cluster.eccas.settings import Settings
 from catclust._fit.base import Estimator, Training
 from catclust._model.summaries import Summaries
 from catclust._model.voters import Examples, Voters
@@ -69,16 +68,13 @@ class ECCASClassifier(ClassifierMixin, Estimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
     n_clusters_ : int
-    cluster_centers_ : table
-        Modes and means, in the input's columns and kind of container.
-    level_frequencies_ : dict
-        ``[column][level]`` is that level's share in each cluster.
+    cluster_centers_, level_frequencies_, schema_
+        As in `KMeans`.
     cluster_classes_, cluster_weights_ : ndarray of shape (n_clusters,)
     column_weights_ : dict
         The learnt weight of each column; under ``"indicators"``, the mean over its levels.
     n_intervals_, grouping_, outlier_threshold_, n_neighbors_
         The settings in use.
-    schema_ : Schema
 
     Examples
     --------
@@ -158,11 +154,10 @@ class ECCASClassifier(ClassifierMixin, Estimator):
 
         Parameters
         ----------
-        X : data frame, 2-D array, list of rows or Table
-        y : array-like of shape (n_rows,)
+        X, y, sample_weight
+            As in `fit`.
         classes : array-like, optional
             Classes to give a column in `predict_proba` even before a row has them.
-        sample_weight : array-like of shape (n_rows,), optional
         """
         resume = hasattr(self, "schema_")
         try:
@@ -196,17 +191,7 @@ class ECCASClassifier(ClassifierMixin, Estimator):
         return self._model_.predict_proba(X, type(self).__name__)
 
     def predict(self, X: TableLike) -> Array:
-        """Give each row's class.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            The class with the most votes, and the first in `classes_` on a tie.
-        """
+        """Give each row the class of its highest `predict_proba`, and the first on a tie."""
         return self._predict(X, self.classes_.dtype)
 
     @property

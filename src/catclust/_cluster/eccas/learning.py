@@ -3,18 +3,66 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from catclust._cluster.eccas.choices import FOLDS, HELD_OUT, choose_intervals, folds
+from catclust._checks import check_choice, check_count, check_real, is_auto
+from catclust._cluster.eccas import choices
 from catclust._cluster.eccas.relevance import relevance_of
-from catclust._cluster.eccas.settings import Settings
+from catclust._model.centres import CentreKind
 from catclust._model.summaries import Summaries
 from catclust._model.voters import ClassClusters, Examples, Voters
 from catclust._report import progress
 from catclust._typing import Array, Floats
 
+T = TypeVar("T")
+
 _TITLE = "ECCASClassifier"
+_KINDS: dict[str, CentreKind] = {"frequencies": "histograms", "indicators": "means"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A classifier's arguments, checked. None stands for ``"auto"``."""
+
+    n_intervals: int | None
+    kind: CentreKind
+    gamma: float
+    n_scans: int
+    grouping: bool | None
+    candidates: choices.Candidates
+    max_clusters: int
+    verbose: int
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Settings":
+        """Check them all, before any work is done."""
+
+        def unless_auto(name: str, check: Callable[[str, Any], T]) -> T | None:
+            value = getattr(estimator, name)
+            return None if is_auto(name, value) else check(name, value)
+
+        n_neighbors = unless_auto("n_neighbors", check_count)
+        return cls(
+            unless_auto("n_intervals", check_count),
+            _KINDS[check_choice("nominal", estimator.nominal, _KINDS)],
+            check_real("gamma", estimator.gamma),
+            1 + check_count("n_redistributions", estimator.n_redistributions, 0),
+            unless_auto("grouping", _check_flag),
+            choices.Candidates(
+                unless_auto("outlier_threshold", check_real),
+                choices.NEIGHBOUR_COUNTS if n_neighbors is None else [n_neighbors],
+            ),
+            check_count("max_clusters", estimator.max_clusters),
+            estimator.verbose,
+        )
+
+
+def _check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True, False or 'auto', not {value!r}.")
+    return bool(value)
 
 
 @dataclass(frozen=True)
@@ -31,7 +79,7 @@ class Learner:
         settings, candidates = self.settings, self.settings.candidates
         n_intervals, groupings = self._intervals_for(rows), self._groupings_for(rows)
         losses = np.zeros((len(groupings), *candidates.shape))
-        splits = folds(len(rows), rng) if losses.size > 1 else []
+        splits = choices.folds(len(rows), rng) if losses.size > 1 else []
         with progress(settings.verbose, _TITLE, (len(splits) + 1) * settings.n_scans) as advance:
             for seen, unseen in splits:
                 clusters = self._cluster(rows.take(seen), n_intervals, advance)
@@ -48,7 +96,7 @@ class Learner:
             n_intervals = max(n_intervals, voters.n_intervals)
         summaries = voters.ranked.summaries.moved_to(self.by_class.space)
         clusters = replace(self._no_clusters, summaries=summaries, classes=voters.ranked.classes)
-        losses = self.settings.candidates.losses(clusters, rows.at_most(HELD_OUT))
+        losses = self.settings.candidates.losses(clusters, rows.at_most(choices.HELD_OUT))
         if losses.shape == voters.losses.shape:  # set_params may have changed the candidates
             losses += (1 - rows.evidence / self.n_rows) * voters.losses
         # The lightest clusters make room, or a long stream could learn nothing new.
@@ -81,13 +129,13 @@ class Learner:
 
     def _intervals_for(self, rows: Examples) -> int:
         given, most = self.settings.n_intervals, self.settings.max_clusters
-        return given or choose_intervals(self.by_class.space, rows, most)
+        return given or choices.choose_intervals(self.by_class.space, rows, most)
 
     def _groupings_for(self, rows: Examples) -> list[bool]:
         if self.settings.grouping is not None:
             return [self.settings.grouping]
         # A lone class would become one cluster, and leave later batches nothing to work with.
-        return [True, False] if np.ptp(rows.classes) and len(rows) >= FOLDS else [False]
+        return [True, False] if np.ptp(rows.classes) and len(rows) >= choices.FOLDS else [False]
 
 
 def _ranked(clusters: ClassClusters, grouping: bool) -> ClassClusters:

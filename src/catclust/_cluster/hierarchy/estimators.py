@@ -4,11 +4,12 @@ from abc import abstractmethod
 
 import numpy as np
 
-from catclust._checks import check_real
+from catclust._checks import check_choice, check_real
 from catclust._cluster.hierarchy import linkage as hierarchy
 from catclust._cluster.hierarchy.cutting import cut, tree_coefficient
 from catclust._fit.base import warn_of_few_clusters
 from catclust._fit.distances import DistanceClusterer, Distances
+from catclust._native.trees import METHODS
 from catclust._table.cells import as_coded
 from catclust._table.schema import Schema
 from catclust._table.table import Table
@@ -124,7 +125,7 @@ class AgglomerativeClustering(TreeClusterer):
 
     @property
     def _method(self) -> str:
-        return hierarchy.check_method("linkage", self.linkage)
+        return check_choice("linkage", self.linkage, METHODS)
 
     @property
     def _metric(self) -> str:
@@ -147,8 +148,7 @@ class AgglomerativeClustering(TreeClusterer):
 class DivisiveClustering(TreeClusterer):
     """Split the widest cluster again and again, as `diana` does, and cut the tree.
 
-    `predict` gives a row the cluster of the nearest fitted row, the fullest of them on a tie. It
-    passes over those with under half the cells of their cluster's average row.
+    `predict` is that of `AgglomerativeClustering`.
 
     Parameters
     ----------

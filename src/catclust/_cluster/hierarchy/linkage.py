@@ -1,4 +1,4 @@
-"""The functions that build trees."""
+"""Agglomerative trees (Lance and Williams, 1967), and DIANA (Kaufman and Rousseeuw, 1990)."""
 
 from numbers import Real
 from typing import Any
@@ -61,7 +61,7 @@ def linkage(
     array([[0.    , 1.    , 0.125 , 2.    ],
            [2.    , 3.    , 0.9375, 3.    ]])
     """
-    method, beta = check_method("method", method), check_beta(beta)
+    method, beta = check_choice("method", method, native.METHODS), check_beta(beta)
     source = _open(X, metric, schema, method)
     tree = agglomerate(source, method, beta, None, verbose)
     warn_of_unrelated(source)
@@ -98,11 +98,6 @@ def diana(
     tree = divide(source, None, verbose)
     warn_of_unrelated(source)
     return tree
-
-
-def check_method(name: str, method: Any) -> str:
-    """Require the name of a linkage."""
-    return check_choice(name, method, native.METHODS)
 
 
 def check_beta(beta: Any) -> float:

@@ -1,4 +1,4 @@
-"""Fritzke's growing cell structures."""
+"""Fritzke's growing cell structures (1994)."""
 
 from typing import Literal
 
@@ -7,11 +7,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from catclust._checks import check_choice, check_count, check_real, check_seed
-from catclust._cluster.maps.network import MapClusterer
-from catclust._cluster.maps.online import count_epochs, plan_visits, random_rows
+from catclust._cluster.maps.network import MapClusterer, count_epochs, plan_visits, random_rows
 from catclust._fit.base import Training
 from catclust._model.centres import Centres, require_memory_for_centres
 from catclust._native import maps as native
+from catclust._numeric import total_cost
 from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._table.space import Space
@@ -56,19 +56,11 @@ class GrowingCellStructures(MapClusterer):
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
-    cluster_centers_ : table
-        The mean of each cluster's cells, in the input's columns and values.
-    prototypes_ : table
-        Every cell; ``unit_frequencies_`` has its level frequencies.
+    labels_, cluster_centers_, prototypes_, edges_, inertia_, n_clusters_, n_epochs_, schema_
+        As in `SOM`, with the cells for its units.
     simplices_ : ndarray of shape (n_simplices, dimension + 1)
-    edges_ : ndarray of shape (n_edges, 2)
     hits_, pieces_, unit_labels_ : ndarray of shape (n_cells,)
         The row weight that each cell won, its connected piece, and its cluster.
-    inertia_ : float
-        The weighted sum of the rows' squared distances to their cells.
-    n_clusters_, n_epochs_ : int
-    schema_ : Schema
 
     Examples
     --------
@@ -139,7 +131,9 @@ class GrowingCellStructures(MapClusterer):
         with progress(self.verbose, type(self).__name__):
             cells, simplices = native.train_gcs(tiles, *visits, spec, start.values)
         self._units_, self.simplices_ = Centres(space, "means", cells), np.sort(simplices, axis=1)
-        winners, _, self.hits_ = self._compete(tiles, table.weights)
+        winners, costs = self._units_.nearest(tiles)
+        self.inertia_ = total_cost(costs, table.weights)
+        self.hits_ = np.bincount(winners, table.weights, len(cells)).astype(float)
         return self._name_clusters(self.pieces_ if by_piece else np.arange(len(cells)), winners)
 
     def _spec(self, n_corners: int) -> dict[str, float]:

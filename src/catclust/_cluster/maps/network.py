@@ -1,5 +1,6 @@
-"""What networks of units share once they are trained."""
+"""What networks of units share: their starts, the order of their rows, and their results."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import replace
@@ -8,13 +9,19 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from catclust._checks import check_count, draw_seed, is_auto
 from catclust._fit.centres import CentreClusterer
-from catclust._model.centres import Centres
+from catclust._model.centres import Centres, global_centroid
+from catclust._native import centres
 from catclust._native import maps as native
 from catclust._native.table import Tiles
-from catclust._numeric import total_cost
+from catclust._sampling import systematic_sample
 from catclust._table.errors import NothingObservedError
+from catclust._table.space import Space
+from catclust._table.table import Table
 from catclust._typing import Array, Floats, Labels, TableLike
+
+_SHORTEST_CYCLE = 2**14  # visits before their order repeats
 
 
 class MapClusterer(CentreClusterer):
@@ -33,12 +40,6 @@ class MapClusterer(CentreClusterer):
     @abstractmethod
     def edges_(self) -> Labels:
         """The pairs of adjacent units, each once, with the lower number first."""
-
-    def _compete(self, tiles: Tiles, weights: Floats | None) -> tuple[Labels, Floats, Floats]:
-        """Set `inertia_`; give each row's winner and cost, and the weight that each unit wins."""
-        winners, costs = self._units_.nearest(tiles)
-        self.inertia_ = total_cost(costs, weights)
-        return winners, costs, np.bincount(winners, weights, len(self._units_)).astype(float)
 
     def _name_clusters(self, groups: Array, winners: Labels) -> Labels:
         """Make a cluster of each group of units that has hits, and label the winners."""
@@ -106,3 +107,27 @@ def _mean_of_observed(values: Array, winners: Labels) -> float:
     if (winners < 0).all():
         raise NothingObservedError
     return float(np.mean(values[winners >= 0]))
+
+
+def random_rows(space: Space, tiles: Tiles, count: int, rng: np.random.Generator) -> Centres:
+    """Put a prototype on each of `count` rows, drawn by weight."""
+    centroid = global_centroid(space)
+    values = np.empty((count, len(centroid)))
+    centres.start(tiles, "means", values, centroid, "random", draw_seed(rng))
+    return Centres(space, "means", values)
+
+
+def count_epochs(n_epochs: int | str, automatic: float) -> int:
+    """Check a user's argument; "auto" is the given number, rounded up."""
+    if is_auto("n_epochs", n_epochs):
+        return max(1, math.ceil(automatic))
+    return check_count("n_epochs", n_epochs)
+
+
+def plan_visits(table: Table, n_epochs: int, rng: np.random.Generator) -> tuple[Array, int]:
+    """Give a shuffled list of rows to cycle through, and the number of steps."""
+    n_rows = len(table)
+    count = n_rows * min(n_epochs, math.ceil(_SHORTEST_CYCLE / n_rows))
+    rows = systematic_sample(n_rows, table.weights, count)
+    rng.shuffle(rows)
+    return rows, n_rows * n_epochs

@@ -1,24 +1,18 @@
-"""Kohonen's self-organising map."""
+"""Kohonen's self-organising map (1982)."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from catclust._checks import check_choice, check_count, check_real, check_seed, draw_seed, is_auto
 from catclust._cluster.maps.grouping import count_groups, group_units
-from catclust._cluster.maps.network import MapClusterer
-from catclust._cluster.maps.online import count_epochs, plan_visits, random_rows
+from catclust._cluster.maps.network import MapClusterer, count_epochs, plan_visits, random_rows
 from catclust._fit import streams
 from catclust._fit.base import Training, check_n_clusters
 from catclust._fit.centres import centres_from
-from catclust._fit.iteration import (
-    NO_LABELS,
-    Assignment,
-    assign,
-    nearest_centre_step,
-    step_and_refill,
-)
+from catclust._fit.iteration import NO_LABELS, Assignment, assign, step_and_refill
 from catclust._fit.rows import Partition, Rows
 from catclust._model.centres import Centres, require_memory_for_centres
 from catclust._model.grid import Grid
@@ -213,7 +207,12 @@ class SOM(MapClusterer):
         """Count the hits, and give each unit's group."""
         self._occupy(rows)
         self._seed_ = draw_seed(rng)
-        return self._group(max(len(rows), float(self.hits_.sum())))
+        k, units, hits = self._check_grouping(), self._units_, self.hits_.ravel()
+        if k is None:
+            return np.arange(len(units))
+        if isinstance(k, str):
+            k = count_groups(units, hits, max(len(rows), float(hits.sum())), self._seed_)
+        return group_units(units, hits, k, self._seed_)
 
     def _occupy(self, rows: Rows) -> None:
         """Set `hits_` and `inertia_`, with enough units in use for `n_clusters` if possible.
@@ -231,7 +230,7 @@ class SOM(MapClusterer):
             distances = np.linalg.norm(units.points() - row.points(), axis=1)
             return int(np.where(hits > 0, np.inf, distances).argmin())
 
-        step = nearest_centre_step(rows)
+        step = partial(rows.reduce, assign)
         self._units_, won = step_and_refill(step, self._units_, nearest_idle, n_wanted)
         hits = won.summaries.weights + past
         self.hits_, self.inertia_ = hits.reshape(self.hits_.shape), won.cost
@@ -268,8 +267,9 @@ class SOM(MapClusterer):
     def _radii(self, share: float) -> tuple[float, float]:
         last = check_real("final_radius", self.final_radius, _LEAST)
         if is_auto("radius", self.radius):
-            return _last_share(max(max(self._grid_.shape) / 2, last), last, share)
-        first = check_real("radius", self.radius, _LEAST)
+            first = max(max(self._grid_.shape) / 2, last)
+        else:
+            first = check_real("radius", self.radius, _LEAST)
         return _last_share(first, last, share)
 
     def _check_grouping(self) -> int | str | None:
@@ -281,14 +281,6 @@ class SOM(MapClusterer):
         if k > len(self._grid_):
             raise ValueError(f"n_clusters={k} is more than the map's {len(self._grid_)} units.")
         return k
-
-    def _group(self, n_rows: float) -> Array:
-        k, units, hits = self._check_grouping(), self._units_, self.hits_.ravel()
-        if k is None:
-            return np.arange(len(units))
-        if isinstance(k, str):
-            k = count_groups(units, hits, n_rows, self._seed_)
-        return group_units(units, hits, k, self._seed_)
 
 
 def _last_share(first: float, last: float, share: float) -> tuple[float, float]:

@@ -25,7 +25,7 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
     n_iter_: int
 
     def _keep(self, distances: Distances, found: Assignment, k: int) -> Labels:
-        found = complete(distances, found, k)
+        self.n_iter_, found = found.n_iter, complete(distances, found, k)
         warn_of_few_clusters(len(found.medoids), k)
         self._model_ = distances.keep(found.medoids, np.arange(len(found.medoids)))
         self.inertia_ = found.cost

@@ -1,6 +1,6 @@
 """CLARA: k-medoids on samples."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -16,12 +16,6 @@ from catclust._typing import Array, Floats, Labels, Seed
 _BASE_ROWS, _ROWS_PER_CLUSTER = 1500, 20
 
 
-class _Run(NamedTuple):
-    found: Assignment
-    cost: float
-    n_iter: int
-
-
 class CLARA(MedoidClusterer):
     """Find medoids in samples, and keep those that suit the whole table best.
 
@@ -31,8 +25,6 @@ class CLARA(MedoidClusterer):
     Parameters
     ----------
     n_clusters : int
-    metric : str
-        Any that `pdist` takes. With ``"precomputed"``, `X` is a square or condensed matrix.
     n_init : int
         The number of samples.
     sample_size : int or "auto"
@@ -40,8 +32,8 @@ class CLARA(MedoidClusterer):
         searched whole.
     max_iter : int
         The most passes over one sample.
-    random_state, verbose, schema
-        As in `KMeans`.
+    metric, random_state, verbose, schema
+        As in `KMedoids`.
 
     Attributes
     ----------
@@ -85,16 +77,12 @@ class CLARA(MedoidClusterer):
         size, n_init = self._sample_size(k), check_count("n_init", self.n_init)
         max_iter = check_count("max_iter", self.max_iter, 0)
 
-        def run(_: int, best: _Run | None) -> _Run:
-            rows, weights = _draw(
-                distances, size, best.found.medoids if best else np.arange(0), rng
-            )
-            found, n_iter = search(distances, rows, weights, k, rng, max_iter=max_iter)
-            return _Run(found, found.cost, n_iter)
+        def run(_: int, best: Assignment | None) -> Assignment:
+            rows, weights = _draw(distances, size, best.medoids if best else np.arange(0), rng)
+            return search(distances, rows, weights, k, rng, max_iter=max_iter)
 
         best = keep_cheapest(run, range(n_init), self.verbose, type(self).__name__)
-        self.n_iter_ = best.n_iter
-        return self._keep(distances, best.found, k)
+        return self._keep(distances, best, k)
 
     def _sample_size(self, k: int) -> int:
         if is_auto("sample_size", self.sample_size):

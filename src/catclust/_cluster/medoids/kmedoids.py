@@ -51,18 +51,16 @@ class KMedoids(MedoidClusterer):
 
     Attributes
     ----------
-    labels_ : ndarray of shape (n_rows,)
     medoid_indices_ : ndarray of shape (n_clusters,)
         The medoids' positions in `X`, in rising order.
     cluster_centers_ : table
         Those rows, in the input's columns, values and kind of container.
     inertia_ : float
         The weighted sum of the rows' distances to their medoids.
-    n_clusters_ : int
-        Below `n_clusters` only if the table has too few distinct rows.
     n_iter_ : int
         The passes of the run that was kept.
-    schema_ : Schema
+    labels_, n_clusters_, schema_
+        As in `KMeans`.
 
     Examples
     --------
@@ -101,7 +99,7 @@ class KMedoids(MedoidClusterer):
         eager = check_choice("method", self.method, ["fasterpam", "pam"]) == "fasterpam"
         starts, n_runs = self._plan(distances.source.n_rows**2, k, eager)
         with progress(self.verbose, type(self).__name__):
-            found, self.n_iter_ = search(
+            found = search(
                 distances,
                 np.arange(distances.source.n_rows),
                 distances.weights,

@@ -1,4 +1,4 @@
-"""Finding medoids by PAM or FasterPAM, and giving them their rows."""
+"""Finding medoids by PAM (Kaufman and Rousseeuw, 1990) or FasterPAM, and giving them rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,6 +26,7 @@ class Assignment(NamedTuple):
     costs: Floats  # per row, unweighted
     cost: float
     source: Source  # from the rows to the medoids
+    n_iter: int = 0  # the passes of the search that found them
 
 
 def search(
@@ -40,8 +41,8 @@ def search(
     n_runs: int = 1,
     eager: bool = True,
     max_iter: int = 300,
-) -> tuple[Assignment, int]:
-    """Find up to `k` medoids among some rows with these weights, assign all, and count the passes.
+) -> Assignment:
+    """Find up to `k` medoids among some rows with these weights, and assign all the rows.
 
     `starts` are for the first run and the others. Thin rows make the cheapest medoids, so if one is
     chosen the search runs again without them, unless it is classic PAM or its start is `given`.
@@ -69,7 +70,7 @@ def search(
         found = assign(distances, rows[medoids])
         thin = distances.thin_rows(found.labels)
         if not eager or len(given) or not thin[found.medoids].any() or thin[rows].all():
-            return found, n_iter
+            return found._replace(n_iter=n_iter)
         rows, weights = rows[~thin[rows]], None if weights is None else weights[~thin[rows]]
 
 

@@ -9,12 +9,7 @@ import numpy as np
 from catclust._checks import check_choice, check_count, check_real, check_seed, draw_seed
 from catclust._cluster.twostep.merges import Merges, choose_n_clusters
 from catclust._fit import streams
-from catclust._fit.base import (
-    Clusterer,
-    Training,
-    check_n_clusters,
-    warn_of_few_clusters,
-)
+from catclust._fit.base import Clusterer, Training, check_n_clusters, warn_of_few_clusters
 from catclust._fit.rows import Partition, Rows
 from catclust._model.centres import Centres
 from catclust._model.cluster_features import ClusterFeatures, Likelihood
@@ -67,12 +62,9 @@ class TwoStep(Clusterer):
         The table behind the choice, with a row for each ``"n_clusters"``: the ``"bic"`` or
         ``"aic"``, its ``"change"`` from one cluster fewer, the ``"change_ratio"`` of that to the
         first change, and the ``"distance_ratio"`` of the next merge to the last.
-    cluster_centers_ : table
-        Modes and means of the merged leaves, in the input's columns, values and kind of container.
-    level_frequencies_ : dict
-        ``[column][level]`` is that level's share in each cluster.
+    cluster_centers_, level_frequencies_, schema_
+        As in `KMeans`. The centres are those of the merged leaves.
     n_leaves_ : int
-    schema_ : Schema
 
     Examples
     --------
@@ -142,9 +134,8 @@ class TwoStep(Clusterer):
         self._drop_unused(rows.reduce(_find_used, self._model_), k)
 
     def _absorb(self, training: Training) -> Labels:
-        most = self._check_settings()
         rows = Partition.of(Space(training.table.schema, "standard"), training.table)
-        self._learn(rows, most, self._leaves_)
+        self._learn(rows, self._check_settings(), self._leaves_)
         return self._model_.assigner.assign(rows.tiles)
 
     def _learn(self, rows: Rows, most: int, past: Leaves | None = None) -> None:
@@ -160,8 +151,7 @@ class TwoStep(Clusterer):
         """Drop any cluster that lost all the rows of its leaves to others, and tell if one did."""
         has_unused = bool(used.any() and not used.all())
         if has_unused:
-            kept = self._model_.summaries.take(used)
-            self._model_ = replace(self._model_, summaries=kept)
+            self._model_ = replace(self._model_, summaries=self._model_.summaries.take(used))
         warn_of_few_clusters(self.n_clusters_, n_wanted)
         return has_unused
 
