@@ -24,22 +24,19 @@ cdef extern from "algorithms/cactus/cactus.h" nogil:
         const int64_t *allowed
         const double *needed
 
-    catclust_status cc_count_pairs(
-        const catclust_table *table, double *counts, const catclust_options *options)
+    catclust_status cc_count_pairs(const catclust_table *, double *, const catclust_options *)
     catclust_status cc_grow_regions(
-        const catclust_layout *layout, cc_connections connections, int64_t capacity,
-        uint8_t *regions, int64_t *n_regions, const catclust_options *options)
+        const catclust_layout *, cc_connections, int64_t, uint8_t *, int64_t *,
+        const catclust_options *)
     catclust_status cc_claim_rows(
-        const catclust_table *table, cc_claims claims, double *weights, int32_t *labels,
-        const catclust_options *options)
+        const catclust_table *, cc_claims, double *, int32_t *, const catclust_options *)
 
 
 def count_pairs(Tiles tiles not None):
     cdef double[:, ::1] counts = np.zeros((tiles.layout.n_slots, tiles.layout.n_slots))
     cdef Call call = Call()
     with nogil:
-        status = cc_count_pairs(tiles.handle, &counts[0, 0], &call.options)
-    call.check(status)
+        call.check(cc_count_pairs(tiles.handle, &counts[0, 0], &call.options))
     return counts.base
 
 
@@ -70,6 +67,5 @@ def claim_rows(
     cdef int32_t[::1] labels = np.empty(tiles.n_rows, np.int32)
     cdef Call call = Call()
     with nogil:
-        status = cc_claim_rows(tiles.handle, claims, &weights[0], &labels[0], &call.options)
-    call.check(status)
+        call.check(cc_claim_rows(tiles.handle, claims, &weights[0], &labels[0], &call.options))
     return labels.base, weights.base

@@ -22,11 +22,10 @@ cdef extern from "algorithms/lloyd/lloyd.h" nogil:
         double worst_cost
 
     core.catclust_status cc_stepper_create(
-        const core.catclust_table *table, const core.catclust_centres *centres,
-        const core.catclust_options *options, cc_stepper **stepper)
-    void cc_stepper_free(cc_stepper *stepper)
-    core.catclust_status cc_step(
-        cc_stepper *stepper, const core.catclust_options *options, cc_step_result *result)
+        const core.catclust_table *, const core.catclust_centres *, const core.catclust_options *,
+        cc_stepper **)
+    void cc_stepper_free(cc_stepper *)
+    core.catclust_status cc_step(cc_stepper *, const core.catclust_options *, cc_step_result *)
 
 cdef dict KINDS = {
     "modes": core.CATCLUST_MODES,
@@ -47,10 +46,9 @@ cdef core.catclust_centres as_centres(
     Layout layout, str kind, const double[:, ::1] values, const double[::1] background
 ) except *:
     expect(values is not None and values.shape[1] == core.catclust_centre_width(layout.handle))
-    expect(background is None or len(background) == values.shape[1])
     return core.catclust_centres(
         KINDS[kind], <int32_t>values.shape[0], <double *>&values[0, 0],
-        data_or_null(background))
+        data_or_null(background, values.shape[1]))
 
 
 def from_summaries(
@@ -72,8 +70,7 @@ def start(
     cdef core.catclust_start choice = STARTS[method]
     cdef Call call = Call()
     with nogil:
-        status = core.catclust_centres_start(tiles.handle, choice, seed, &centres, &call.options)
-    call.check(status)
+        call.check(core.catclust_centres_start(tiles.handle, choice, seed, &centres, &call.options))
 
 
 def fit(
@@ -118,8 +115,7 @@ cdef class Stepper:
         cdef cc_step_result result = cc_step_result(&summaries[0, 0], &worst_row[0], 0, 0)
         cdef Call call = Call()
         with nogil:
-            status = cc_step(self.handle, &call.options, &result)
-        call.check(status)
+            call.check(cc_step(self.handle, &call.options, &result))
         return summaries.base, result.cost, result.worst_cost, worst_row.base
 
 
@@ -134,15 +130,13 @@ cdef class Assigner:
         core.catclust_assigner_free(self.handle)
 
     def assign(self, Tiles tiles not None, double[::1] costs=None):
-        expect(costs is None or len(costs) == tiles.n_rows)
-        cdef double *out = <double *>data_or_null(costs)
+        cdef double *out = <double *>data_or_null(costs, tiles.n_rows)
         cdef cnp.npy_intp n_rows = tiles.n_rows
         cdef cnp.ndarray labels = cnp.PyArray_EMPTY(1, &n_rows, cnp.NPY_INT32, 0)
         cdef int32_t *data = <int32_t *>labels.data
         cdef Call call = Call.__new__(Call)
         with nogil:
-            status = core.catclust_assign(self.handle, tiles.handle, data, out, &call.options)
-        call.check(status)
+            call.check(core.catclust_assign(self.handle, tiles.handle, data, out, &call.options))
         return labels
 
     def costs(self, Tiles tiles not None):

@@ -55,5 +55,4 @@ def improve(
     expect(len(colours) == graph.n_groups)
     cdef Call call = Call()
     with nogil:
-        status = cc_links_improve(&graph, &costs[0, 0], &colours[0], &call.options)
-    call.check(status)
+        call.check(cc_links_improve(&graph, &costs[0, 0], &colours[0], &call.options))

@@ -12,11 +12,9 @@ import numpy as np
 
 cdef extern from "algorithms/dbscan.h" nogil:
     catclust_status cc_find_cores(
-        const catclust_source *source, double radius, const double *weights, double least,
-        c_bool *is_core, const catclust_options *options)
+        const catclust_source *, double, const double *, double, c_bool *, const catclust_options *)
     catclust_status cc_find_components(
-        const catclust_source *source, double radius, const c_bool *is_member, int32_t *labels,
-        const catclust_options *options)
+        const catclust_source *, double, const c_bool *, int32_t *, const catclust_options *)
 
 
 cdef extern from "algorithms/rock/rock.h" nogil:
@@ -27,13 +25,12 @@ cdef extern from "algorithms/rock/rock.h" nogil:
         int64_t large
 
     catclust_status cc_rock(
-        const catclust_source *source, const int64_t *starts, int64_t n_parts,
-        cc_rock_settings settings, int64_t *leaders, const catclust_options *options)
+        const catclust_source *, const int64_t *, int64_t, cc_rock_settings, int64_t *,
+        const catclust_options *)
 
 
 def find_cores(Source source not None, double radius, const double[::1] weights, double least):
-    expect(weights is None or len(weights) == source.n_rows)
-    cdef const double *row_weights = data_or_null(weights)
+    cdef const double *row_weights = data_or_null(weights, source.n_rows)
     cdef uint8_t[::1] is_core = np.empty(source.n_rows, bool)
     cdef Call call = Call()
     with nogil:
@@ -51,8 +48,7 @@ def find_components(Source source not None, double radius, const uint8_t[::1] is
     cdef int32_t[::1] labels = np.empty(source.n_rows, np.int32)
     cdef Call call = Call()
     with nogil:
-        status = cc_find_components(&source.source, radius, flags, &labels[0], &call.options)
-    call.check(status)
+        call.check(cc_find_components(&source.source, radius, flags, &labels[0], &call.options))
     return labels.base
 
 
@@ -65,6 +61,6 @@ def rock(
     cdef int64_t[::1] leaders = np.empty(source.n_rows, np.int64)
     cdef Call call = Call()
     with nogil:
-        status = cc_rock(&source.source, &starts[0], n_parts, settings, &leaders[0], &call.options)
-    call.check(status)
+        call.check(cc_rock(
+            &source.source, &starts[0], n_parts, settings, &leaders[0], &call.options))
     return leaders.base

@@ -37,12 +37,10 @@ cdef class Metric:
         self, Layout layout not None, *, level_term, finish, mismatch_cost, squared,
         const double[::1] level_scores, const double[::1] ranges, unrelated, ceiling,
     ):
-        expect(level_scores is None or len(level_scores) == layout.n_slots)
-        expect(ranges is None or len(ranges) == layout.n_numbers)
         cdef core.catclust_metric_spec spec = core.catclust_metric_spec(
             LEVEL_TERMS[level_term], FINISHES[finish], mismatch_cost,
-            data_or_null(level_scores), squared,
-            data_or_null(ranges), unrelated, ceiling)
+            data_or_null(level_scores, layout.n_slots), squared,
+            data_or_null(ranges, layout.n_numbers), unrelated, ceiling)
         self.layout = layout
         Call().check(core.catclust_metric_create(layout.handle, &spec, &self.handle))
 
@@ -102,5 +100,4 @@ def pairwise(Source source not None, cnp.ndarray out not None):
     cdef void *data = out.data
     cdef Call call = Call()
     with nogil:
-        status = core.catclust_pairwise(&source.source, condensed, dtype, data, &call.options)
-    call.check(status)
+        call.check(core.catclust_pairwise(&source.source, condensed, dtype, data, &call.options))

@@ -68,8 +68,7 @@ cdef class Grid:
         cdef uint64_t[::1] cells = np.empty(tiles.n_rows, np.uint64)
         cdef Call call = Call()
         with nogil:
-            status = cc_grid_rows(&self.grid, tiles.handle, &cells[0], &call.options)
-        call.check(status)
+            call.check(cc_grid_rows(&self.grid, tiles.handle, &cells[0], &call.options))
         return cells.base
 
     def cells_of_centres(self, const double[:, ::1] values):
@@ -120,8 +119,8 @@ cdef class Clusters:
         cdef int32_t[::1] groups = np.empty(self.clusters.centres.n_centres, np.int32)
         cdef Call call = Call()
         with nogil:
-            status = cc_eccas_group(&self.clusters, self.layout.handle, &groups[0], &call.options)
-        call.check(status)
+            call.check(cc_eccas_group(
+                &self.clusters, self.layout.handle, &groups[0], &call.options))
         return groups.base
 
     def vote(

@@ -72,5 +72,4 @@ cdef class Population:
     def score(self):
         cdef Call call = Call()
         with nogil:
-            status = cc_genetic_score(self.tiles.handle, &self.population, &call.options)
-        call.check(status)
+            call.check(cc_genetic_score(self.tiles.handle, &self.population, &call.options))

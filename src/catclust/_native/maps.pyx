@@ -19,14 +19,13 @@ cdef extern from "algorithms/leader.h" nogil:
         int64_t next_row
 
     core.catclust_status cc_follow_leaders(
-        const core.catclust_table *table, double threshold, double rate, cc_leaders *leaders,
-        const core.catclust_options *options)
+        const core.catclust_table *, double, double, cc_leaders *, const core.catclust_options *)
 
 
 cdef extern from "model/centres.h" nogil:
     core.catclust_status cc_runners_up(
-        const core.catclust_assigner *assigner, const core.catclust_table *table,
-        const int32_t *winners, int32_t *runners_up, const core.catclust_options *options)
+        const core.catclust_assigner *, const core.catclust_table *, const int32_t *, int32_t *,
+        const core.catclust_options *)
 
 
 cdef catclust_grid as_grid(grid) except *:
@@ -69,10 +68,7 @@ def train_gcs(
     Tiles tiles not None, const int64_t[::1] rows not None, int64_t n_steps,
     dict settings, const double[:, ::1] start,
 ):
-    spec = catclust_gcs_spec(
-        settings["max_cells"], settings["insert_every"], settings["patience"],
-        settings["winner_rate"], settings["neighbour_rate"], settings["decay"],
-        settings["counts_errors"])
+    cdef catclust_gcs_spec spec = settings
     corners = as_centres(tiles.layout, "means", start, None)
     visits = catclust_visits(n_steps, &rows[0], len(rows))
     cdef core.catclust_network *network = NULL
@@ -101,8 +97,7 @@ def follow_leaders(
     cdef double share = -1 if rate is None else rate
     cdef Call call = Call()
     with nogil:
-        status = cc_follow_leaders(tiles.handle, threshold, share, &leaders, &call.options)
-    call.check(status)
+        call.check(cc_follow_leaders(tiles.handle, threshold, share, &leaders, &call.options))
     return leaders.next_row, leaders.centres.n_centres
 
 
@@ -113,6 +108,6 @@ def runners_up(
     cdef int32_t[::1] out = np.empty(tiles.n_rows, np.int32)
     cdef Call call = Call()
     with nogil:
-        status = cc_runners_up(assigner.handle, tiles.handle, &winners[0], &out[0], &call.options)
-    call.check(status)
+        call.check(cc_runners_up(
+            assigner.handle, tiles.handle, &winners[0], &out[0], &call.options))
     return out.base

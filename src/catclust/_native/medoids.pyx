@@ -33,8 +33,8 @@ cdef extern from "algorithms/kmedoids/kmedoids.h" nogil:
         int32_t n_iterations
 
     catclust_status cc_find_medoids(
-        const catclust_source *source, const double *weights, const cc_medoid_plan *plan,
-        int64_t *medoids, cc_medoid_result *result, const catclust_options *options)
+        const catclust_source *, const double *, const cc_medoid_plan *, int64_t *,
+        cc_medoid_result *, const catclust_options *)
 
 
 cdef dict STARTS = {
@@ -50,11 +50,11 @@ def find_medoids(
     double spare_bytes,
 ):
     cdef const int64_t[::1] rows = np.ascontiguousarray(given, np.int64)
-    expect(k > 0 and len(rows) <= k and (weights is None or len(weights) == source.n_rows))
+    expect(k > 0 and len(rows) <= k)
     cdef cc_medoid_plan plan = cc_medoid_plan(
         k, &rows[0], <int32_t>len(rows), STARTS[first_start], STARTS[later_start], n_runs, eager,
         max_iter, seed, spare_bytes)
-    cdef const double *row_weights = data_or_null(weights)
+    cdef const double *row_weights = data_or_null(weights, source.n_rows)
     cdef int64_t[::1] medoids = np.empty(k, np.int64)
     cdef cc_medoid_result result
     cdef Call call = Call()

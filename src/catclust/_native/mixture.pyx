@@ -25,11 +25,11 @@ cdef extern from "algorithms/e_step.h" nogil:
         int32_t *labels
 
     core.catclust_status cc_e_step(
-        const core.catclust_table *table, const cc_mixture *model, cc_e_step_result *result,
-        const core.catclust_options *options)
+        const core.catclust_table *, const cc_mixture *, cc_e_step_result *,
+        const core.catclust_options *)
     core.catclust_status cc_least_separation(
-        const core.catclust_layout *layout, const core.catclust_centres *centres,
-        double *separation, const core.catclust_options *options)
+        const core.catclust_layout *, const core.catclust_centres *, double *,
+        const core.catclust_options *)
 
 
 def least_separation(Layout layout not None, str kind, const double[:, ::1] values):
@@ -37,8 +37,7 @@ def least_separation(Layout layout not None, str kind, const double[:, ::1] valu
     cdef double separation
     cdef Call call = Call()
     with nogil:
-        status = cc_least_separation(layout.handle, &centres, &separation, &call.options)
-    call.check(status)
+        call.check(cc_least_separation(layout.handle, &centres, &separation, &call.options))
     return separation
 
 
@@ -69,8 +68,7 @@ cdef class EStep:
         expect(tiles.layout is self.layout)
         cdef Call call = Call()
         with nogil:
-            status = cc_e_step(tiles.handle, &self.model, &result, &call.options)
-        call.check(status)
+            call.check(cc_e_step(tiles.handle, &self.model, &result, &call.options))
         return result.cost
 
     def summarise(self, Tiles tiles not None):

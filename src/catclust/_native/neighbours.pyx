@@ -20,14 +20,13 @@ cdef extern from "index/neighbours.h" nogil:
         const c_bool *eligible
 
     catclust_status cc_count_near(
-        const catclust_source *source, cc_search search, int64_t *counts,
-        const catclust_options *options)
+        const catclust_source *, cc_search, int64_t *, const catclust_options *)
     catclust_status cc_find_nearest(
-        const catclust_source *source, cc_search search, const int64_t *starts, int64_t *rows,
-        double *distances, const catclust_options *options)
+        const catclust_source *, cc_search, const int64_t *, int64_t *, double *,
+        const catclust_options *)
     catclust_status cc_vote(
-        const catclust_source *source, cc_search search, const int32_t *labels,
-        int32_t n_clusters, const double *votes, int32_t *winners, const catclust_options *options)
+        const catclust_source *, cc_search, const int32_t *, int32_t, const double *, int32_t *,
+        const catclust_options *)
 
 
 cdef class Search:
@@ -51,8 +50,7 @@ cdef class Search:
         cdef int64_t[::1] counts = np.empty(self.search.n_queries, np.int64)
         cdef Call call = Call()
         with nogil:
-            status = cc_count_near(&self.source.source, self.search, &counts[0], &call.options)
-        call.check(status)
+            call.check(cc_count_near(&self.source.source, self.search, &counts[0], &call.options))
         return counts.base
 
     def find(self, sizes):

@@ -5,4 +5,4 @@ cdef class Call:
     cdef catclust_options options
     cdef object error
 
-    cdef int check(self, catclust_status status) except -1
+    cdef int check(self, catclust_status status) except -1 nogil

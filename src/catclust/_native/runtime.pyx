@@ -62,12 +62,13 @@ cdef class Call:
         self.options.poll = <int (*)(void *, double) noexcept nogil>poll
         self.options.user = <void *>self
 
-    cdef int check(self, core.catclust_status status) except -1:
+    cdef int check(self, core.catclust_status status) except -1 nogil:
         if status == core.CATCLUST_OK:
             return 0
-        if status == core.CATCLUST_CANCELLED:
-            error, self.error = self.error, None
-            raise error
-        if status == core.CATCLUST_NO_MEMORY:
-            raise MemoryError("catclust could not allocate its working memory.")
-        raise ValueError("catclust's core was given an invalid argument.")
+        with gil:
+            if status == core.CATCLUST_CANCELLED:
+                error, self.error = self.error, None
+                raise error
+            if status == core.CATCLUST_NO_MEMORY:
+                raise MemoryError("catclust could not allocate its working memory.")
+            raise ValueError("catclust's core was given an invalid argument.")

@@ -58,12 +58,11 @@ cdef extern from "table/scan.h" nogil:
         double high
         bint whole
 
-    void cc_arena_free(cc_arena arena)
-    core.catclust_status cc_factorize(
-        cc_factor *columns, int64_t n_columns, int64_t n_rows, const core.catclust_options *options)
+    void cc_arena_free(cc_arena)
+    core.catclust_status cc_factorize(cc_factor *, int64_t, int64_t, const core.catclust_options *)
     core.catclust_status cc_profile_columns(
-        const core.catclust_vector *columns, int64_t n_columns, int64_t n_rows,
-        const double *weights, cc_profile *profiles, const core.catclust_options *options)
+        const core.catclust_vector *, int64_t, int64_t, const double *, cc_profile *,
+        const core.catclust_options *)
 
 # The structs of Arrow's C stream interface, whose layout is frozen.
 cdef struct ArrowSchema:
@@ -171,8 +170,7 @@ cdef list number_keys(list columns, int64_t n_rows, bint wide):
         factors[j].wide = wide
     try:
         with nogil:
-            status = cc_factorize(factors, n_columns, n_rows, &call.options)
-        call.check(status)
+            call.check(cc_factorize(factors, n_columns, n_rows, &call.options))
         return [
             None if factors[j].overflowed
             else (<Keys>columns[j]).result(&factors[j], codes[j, :n_rows])
@@ -225,8 +223,7 @@ def profile(list columns, const double[::1] weights):
     if not columns:
         return []
     cdef int64_t n_columns = len(columns), n_rows = len(columns[0])
-    expect(weights is None or len(weights) == n_rows)
-    cdef const double *row_weights = data_or_null(weights)
+    cdef const double *row_weights = data_or_null(weights, n_rows)
     cdef cnp.ndarray inputs = np.zeros(n_columns * sizeof(core.catclust_vector), np.uint8)
     cdef cnp.ndarray outputs = np.zeros(n_columns * sizeof(cc_profile), np.uint8)
     cdef Call call = Call()

@@ -16,10 +16,11 @@ cdef class Tiles:
 
 
 cdef core.catclust_vector as_vector(cnp.ndarray values, int64_t n_rows) except *
-cdef int expect(bint condition) except -1
+cdef int expect(bint condition) except -1 nogil
 
 
-cdef inline const double *data_or_null(const double[::1] values) noexcept:
+cdef inline const double *data_or_null(const double[::1] values, int64_t n) except? NULL nogil:
     if values is None:
         return NULL
+    expect(values.shape[0] == n)
     return &values[0]

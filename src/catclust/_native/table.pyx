@@ -1,7 +1,6 @@
 """Layouts, and tables packed to them."""
 
 cimport numpy as cnp
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport int32_t, int64_t
 
 from catclust._native cimport core
@@ -12,14 +11,13 @@ import numpy as np
 cnp.import_array()
 
 cdef extern from "table/transport.h" nogil:
-    int64_t cc_table_bytes(const core.catclust_layout *layout, int64_t n_rows, bint weighted)
-    bint cc_table_is_weighted(const core.catclust_table *table)
-    void cc_table_dump(const core.catclust_table *table, char *bytes)
+    int64_t cc_table_bytes(const core.catclust_layout *, int64_t, bint)
+    bint cc_table_is_weighted(const core.catclust_table *)
+    void cc_table_dump(const core.catclust_table *, char *)
     core.catclust_status cc_table_restore(
-        const core.catclust_layout *layout, int64_t n_rows, bint weighted, const char *bytes,
-        core.catclust_table **table)
+        const core.catclust_layout *, int64_t, bint, const char *, core.catclust_table **)
     core.catclust_status cc_table_concatenate(
-        core.catclust_table **parts, int64_t n_parts, core.catclust_table **table)
+        core.catclust_table **, int64_t, core.catclust_table **)
 
 cdef dict ROLES = {
     "numeric": core.CATCLUST_NUMERIC,
@@ -46,7 +44,7 @@ class BadCellError(ValueError):
     """Its arguments are the row and the packed column of a number that is too large."""
 
 
-cdef int expect(bint condition) except -1:
+cdef int expect(bint condition) except -1 nogil:
     """Keeps an array of the wrong size from reaching the core."""
     if not condition:
         raise ValueError("An array does not have the size that the table's layout requires.")
@@ -153,14 +151,6 @@ cdef Tiles new_tiles(Layout layout, int64_t n_rows):
     return tiles
 
 
-cdef core.catclust_input *new_inputs(Layout layout, list rules) except NULL:
-    expect(len(rules) == layout.n_columns)
-    inputs = <core.catclust_input *>PyMem_Calloc(layout.n_columns, sizeof(core.catclust_input))
-    if inputs == NULL:
-        raise MemoryError
-    return inputs
-
-
 cdef Tiles create(
     Layout layout, core.catclust_input *inputs, int64_t n_rows, const double *weights
 ):
@@ -178,15 +168,13 @@ cdef Tiles create(
 
 def pack(Layout layout not None, list vectors, list rules, const double[::1] weights):
     cdef int64_t n_rows = len(vectors[0])
-    expect(len(vectors) == len(rules) and (weights is None or len(weights) == n_rows))
-    inputs = new_inputs(layout, rules)
-    try:
-        for j in range(layout.n_columns):
-            inputs[j] = (<Rule?>rules[j]).input
-            inputs[j].values = as_vector(vectors[j], n_rows)
-        return create(layout, inputs, n_rows, data_or_null(weights))
-    finally:
-        PyMem_Free(inputs)
+    expect(len(vectors) == len(rules) == layout.n_columns)
+    storage = bytearray(layout.n_columns * sizeof(core.catclust_input))
+    inputs = <core.catclust_input *><char *>storage
+    for j in range(layout.n_columns):
+        inputs[j] = (<Rule?>rules[j]).input
+        inputs[j].values = as_vector(vectors[j], n_rows)
+    return create(layout, inputs, n_rows, data_or_null(weights, n_rows))
 
 
 cdef class ArrayPacker:
@@ -196,7 +184,8 @@ cdef class ArrayPacker:
     cdef int64_t width
 
     def __cinit__(self, Layout layout not None, list rules, positions, int64_t width):
-        expect(len(positions) == len(rules) and 0 <= min(positions) <= max(positions) < width)
+        expect(len(positions) == len(rules) == layout.n_columns)
+        expect(0 <= min(positions) <= max(positions) < width)
         self.layout = layout
         self.rules = rules
         self.positions = np.array(positions, np.int64)
@@ -207,14 +196,13 @@ cdef class ArrayPacker:
         if dtype is None or array.ndim != 2 or array.shape[0] == 0 or array.shape[1] != self.width:
             return None
         cdef core.catclust_vector column = core.catclust_vector(NULL, array.strides[0], dtype)
-        inputs = new_inputs(self.layout, self.rules)
+        storage = bytearray(self.layout.n_columns * sizeof(core.catclust_input))
+        inputs = <core.catclust_input *><char *>storage
+        for j in range(self.layout.n_columns):
+            column.data = array.data + self.positions[j] * array.strides[1]
+            inputs[j] = (<Rule?>self.rules[j]).input
+            inputs[j].values = column
         try:
-            for j in range(self.layout.n_columns):
-                column.data = array.data + self.positions[j] * array.strides[1]
-                inputs[j] = (<Rule?>self.rules[j]).input
-                inputs[j].values = column
             return create(self.layout, inputs, array.shape[0], NULL)
         except BadCellError:
             return None
-        finally:
-            PyMem_Free(inputs)

@@ -4,15 +4,14 @@ from catclust._native cimport core
 from catclust._native.core cimport catclust_linkage_spec
 from catclust._native.distance cimport Source
 from catclust._native.runtime cimport Call
-from catclust._native.table cimport data_or_null, expect
+from catclust._native.table cimport data_or_null
 
 import numpy as np
 
 
 cdef extern from "algorithms/hierarchical/hierarchical.h" nogil:
     core.catclust_status cc_diana(
-        const core.catclust_source *source, const double *weights, double *tree,
-        const core.catclust_options *options)
+        const core.catclust_source *, const double *, double *, const core.catclust_options *)
 
 
 METHODS = {
@@ -34,8 +33,7 @@ def linkage_bytes(Source source not None, str method):
 
 
 def linkage(Source source not None, str method, double beta, const double[::1] weights):
-    expect(weights is None or len(weights) == source.n_rows)
-    spec = catclust_linkage_spec(METHODS[method], beta, data_or_null(weights))
+    spec = catclust_linkage_spec(METHODS[method], beta, data_or_null(weights, source.n_rows))
     cdef double[:, ::1] tree = np.empty((source.n_rows - 1, 4))
     cdef Call call = Call()
     with nogil:
@@ -47,11 +45,9 @@ def linkage(Source source not None, str method, double beta, const double[::1] w
 
 
 def diana(Source source not None, const double[::1] weights):
-    expect(weights is None or len(weights) == source.n_rows)
-    cdef const double *row_weights = data_or_null(weights)
+    cdef const double *row_weights = data_or_null(weights, source.n_rows)
     cdef double[:, ::1] tree = np.empty((source.n_rows - 1, 4))
     cdef Call call = Call()
     with nogil:
-        status = cc_diana(&source.source, row_weights, &tree[0, 0], &call.options)
-    call.check(status)
+        call.check(cc_diana(&source.source, row_weights, &tree[0, 0], &call.options))
     return tree.base

@@ -22,22 +22,19 @@ cdef extern from "algorithms/twostep/twostep.h" nogil:
         int32_t most
         int32_t count
 
-    int64_t cc_panel_size(const core.catclust_layout *layout)
+    int64_t cc_panel_size(const core.catclust_layout *)
     core.catclust_status cc_twostep_grow(
-        const cc_likelihood *model, const core.catclust_table *table, uint64_t seed,
-        cc_leaves *leaves, const core.catclust_options *options)
+        const cc_likelihood *, const core.catclust_table *, uint64_t, cc_leaves *,
+        const core.catclust_options *)
     core.catclust_status cc_twostep_condense(
-        const cc_likelihood *model, const double *summaries, int64_t n_summaries,
-        cc_leaves *leaves, const core.catclust_options *options)
+        const cc_likelihood *, const double *, int64_t, cc_leaves *, const core.catclust_options *)
     core.catclust_status cc_twostep_merge(
-        const cc_likelihood *model, const double *summaries, int32_t n, double *linkage,
-        const core.catclust_options *options)
+        const cc_likelihood *, const double *, int32_t, double *, const core.catclust_options *)
     core.catclust_status cc_twostep_prepare(
-        const cc_likelihood *model, const double *summaries, int32_t n, double *panels,
-        const core.catclust_options *options)
+        const cc_likelihood *, const double *, int32_t, double *, const core.catclust_options *)
     core.catclust_status cc_twostep_assign(
-        const double *panels, int32_t n_panels, const double *reach,
-        const core.catclust_table *table, int32_t *labels, const core.catclust_options *options)
+        const double *, int32_t, const double *, const core.catclust_table *, int32_t *,
+        const core.catclust_options *)
 
 
 cdef class Likelihood:
@@ -64,8 +61,7 @@ cdef class Likelihood:
         cdef cc_leaves leaves = cc_leaves(&room[0, 0], max_leaves, 0)
         cdef Call call = Call()
         with nogil:
-            status = cc_twostep_grow(&self.model, tiles.handle, seed, &leaves, &call.options)
-        call.check(status)
+            call.check(cc_twostep_grow(&self.model, tiles.handle, seed, &leaves, &call.options))
         return room.base[:leaves.count].copy()
 
     def condense(self, const double[:, ::1] summaries not None, int32_t max_leaves):
@@ -74,8 +70,8 @@ cdef class Likelihood:
         cdef cc_leaves leaves = cc_leaves(&room[0, 0], max_leaves, 0)
         cdef Call call = Call()
         with nogil:
-            status = cc_twostep_condense(&self.model, &summaries[0, 0], n, &leaves, &call.options)
-        call.check(status)
+            call.check(cc_twostep_condense(
+                &self.model, &summaries[0, 0], n, &leaves, &call.options))
         return room.base[:leaves.count].copy()
 
     def merge(self, const double[:, ::1] summaries not None):
@@ -92,16 +88,16 @@ cdef class Likelihood:
 cdef class Assigner:
     cdef Layout layout
     cdef double[:, ::1] panels
-    cdef const double[::1] reach
+    cdef const double[::1] limits
 
     def __cinit__(
         self, Likelihood likelihood not None, const double[:, ::1] summaries not None,
-        const double[::1] reach,
+        const double[::1] limits,
     ):
         cdef int32_t n = likelihood.count(summaries)
         self.layout = likelihood.layout
-        expect(reach is None or len(reach) == self.layout.n_columns)
-        self.reach = reach
+        expect(limits is None or len(limits) == self.layout.n_columns)
+        self.limits = limits
         self.panels = np.empty((1 + (n - 1) // CC_BATCH, cc_panel_size(self.layout.handle)))
         cdef Call call = Call()
         with nogil:
@@ -112,11 +108,11 @@ cdef class Assigner:
     def assign(self, Tiles tiles not None):
         expect(tiles.layout is self.layout)
         cdef int32_t[::1] labels = np.empty(tiles.n_rows, np.int32)
-        cdef const double *reach = data_or_null(self.reach)
+        cdef const double *limits = data_or_null(self.limits, self.layout.n_columns)
         cdef Call call = Call()
         with nogil:
             status = cc_twostep_assign(
-                &self.panels[0, 0], <int32_t>self.panels.shape[0], reach, tiles.handle, &labels[0],
+                &self.panels[0, 0], <int32_t>self.panels.shape[0], limits, tiles.handle, &labels[0],
                 &call.options)
         call.check(status)
         return labels.base

@@ -21,9 +21,9 @@ static double weigh(const weighing *self, int64_t tile, cc_row_set rows) {
 
 /* The search starts at the queries' own tile, where a sorted table has their neighbours, and ends
  * once all are core. */
-static void weigh_batch(void *context, int64_t batch, int worker) {
-    const weighing *self = context;
-    cc_range_filter *filter = &self->filters[worker];
+static void weigh_batch(cc_worker worker, int64_t batch) {
+    const weighing *self = worker.context;
+    cc_range_filter *filter = &self->filters[worker.id];
     double sums[CC_BATCH] = {0};
     int n_loaded = cc_filter_load(filter, batch);
     int64_t n_tiles = filter->reader->n_tiles, tile = batch * CC_BATCH / CC_TILE;
@@ -45,8 +45,8 @@ catclust_status cc_find_cores(const catclust_source *source, double radius, cons
     cc_deduplicate(&run, source, weights, &dedup);
     weighing self = {cc_filters_new(&run, &dedup.source, (cc_search){radius}, false), dedup.weights,
                      least, is_core};
-    if (self.filters && !cc_reader_is_square(self.filters->reader)) run.status = CATCLUST_INVALID;
-    if (cc_ok(&run)) cc_parallel_for(&run, cc_filter_job(self.filters, &self), weigh_batch);
+    if (self.filters && cc_require(&run, cc_reader_is_square(self.filters->reader)))
+        cc_parallel_for(&run, cc_filter_job(self.filters, &self), weigh_batch);
     if (cc_ok(&run)) cc_dedup_expand(&dedup, is_core, sizeof *is_core);
     cc_dedup_close(&dedup);
     return cc_end(&run);
@@ -58,9 +58,9 @@ typedef struct {
 } joining;
 
 /* A pair is seen from its higher row, so the tiles past the last query's are not read. */
-static void join_batch(void *context, int64_t batch, int worker) {
-    const joining *self = context;
-    cc_range_filter *filter = &self->filters[worker];
+static void join_batch(cc_worker worker, int64_t batch) {
+    const joining *self = worker.context;
+    cc_range_filter *filter = &self->filters[worker.id];
     int64_t roots[CC_BATCH];
     int n_loaded = cc_filter_load(filter, batch);
     for (int q = 0; q < n_loaded; q++) roots[q] = filter->reader->queries[q];
@@ -80,7 +80,7 @@ static void label_components(cc_run *run, const catclust_source *source, double 
     const cc_reader *reader = cc_readers_new(run, source, 1);
     if (!reader) return;
     int64_t n = reader->source.n_rows, n_members = 0;
-    if (!cc_reader_is_square(reader) || n > INT32_MAX) run->status = CATCLUST_INVALID;
+    if (!cc_require(run, cc_reader_is_square(reader) && n <= INT32_MAX)) return;
     int64_t *members = CC_NEW(&run->arena, int64_t, n), *parents = cc_forest_new(&run->arena, n);
     if (!cc_ok(run)) return;
     for (int64_t row = 0; row < n; row++) {

@@ -16,7 +16,6 @@ typedef struct {
     const cc_kernels *kernels;
     cc_summary_parts parts;
     int64_t k, n_totals;
-    cc_blocks blocks;
     const double *terms;      /* [batch][slot][CC_BATCH], of latent classes */
     const double *pivots;     /* [cluster][number]: the present means, so that no digits cancel */
     double (*costs)[CC_TILE]; /* [worker][cluster] */
@@ -49,7 +48,9 @@ static void write_labels(const stepping *self, int64_t tile, double costs[][CC_T
     }
 }
 
-static void step_tile(const stepping *self, int64_t tile, double costs[][CC_TILE], double *totals) {
+static void step_tile(cc_worker worker, int64_t tile) {
+    const stepping *self = worker.context;
+    double (*costs)[CC_TILE] = self->costs + worker.id * self->k, *totals = worker.sums;
     const catclust_table *table = self->table;
     const cc_e_step_result *result = self->result;
     int64_t start = tile * CC_TILE, k = self->k;
@@ -72,12 +73,6 @@ static void step_tile(const stepping *self, int64_t tile, double costs[][CC_TILE
         memcpy(result->row_costs + start, overall, (size_t)count * sizeof *overall);
     for (int r = 0; result->responsibilities && r < count; r++)
         for (int64_t c = 0; c < k; c++) result->responsibilities[(start + r) * k + c] = costs[c][r];
-}
-
-static void step_block(void *context, int64_t block, int worker, double *totals) {
-    const stepping *self = context;
-    CC_FOR_TILES(tile, self->blocks, block)
-        step_tile(self, tile, self->costs + worker * self->k, totals);
 }
 
 /* Where entry 0 of a cluster is among rows of `width` entries that are stored by batch. */
@@ -140,11 +135,10 @@ catclust_status cc_e_step(const catclust_table *table, const cc_mixture *model,
         prepare_classes(&self, &run.arena);
     if (result->summaries)
         self.n_totals = cc_ceil_div(self.k, CC_BATCH) * CC_BATCH * self.parts.width;
-    self.blocks = split(&self);
     self.costs = cc_allocate(&run.arena, run.n_threads * self.k, sizeof *self.costs);
     double *totals = CC_NEW(&run.arena, double, self.n_totals + 1);
-    cc_job job = cc_only_job(self.blocks, &self);
-    if (cc_ok(&run) && cc_parallel_sum(&run, job, step_block, self.n_totals + 1, totals)) {
+    cc_job job = cc_only_job(split(&self), &self);
+    if (cc_ok(&run) && cc_parallel_sum(&run, job, step_tile, self.n_totals + 1, totals)) {
         result->cost = totals[self.n_totals];
         for (int64_t c = 0; result->summaries && c < self.k; c++) write_summary(&self, totals, c);
     }

@@ -115,9 +115,8 @@ static catclust_centres inherit(const breeding *self, int64_t index, int64_t par
     return child;
 }
 
-static void breed_child(void *context, int64_t task, int worker) {
-    (void)worker;
-    const breeding *self = context;
+static void breed_child(cc_worker worker, int64_t task) {
+    const breeding *self = worker.context;
     const catclust_layout *layout = self->table->layout;
     int64_t index = task + 1;
     cc_random random = {self->seeds[index]};
@@ -140,7 +139,7 @@ catclust_status cc_genetic_breed(const catclust_table *table, const cc_populatio
                                  const catclust_options *options) {
     if (!is_valid(parents) || children->size != parents->size || children->most != parents->most)
         return CATCLUST_INVALID;
-    int64_t size = parents->size, most = parents->most, fittest = 0;
+    int64_t size = parents->size, most = parents->most;
     int64_t width = catclust_centre_width(table->layout);
     cc_run run = cc_begin(options);
     breeding self = {table, parents, children, rates, CC_NEW(&run.arena, uint64_t, size)};
@@ -148,11 +147,8 @@ catclust_status cc_genetic_breed(const catclust_table *table, const cc_populatio
     self.rows = cc_allocate(&run.arena, size, (size_t)width * sizeof(double));
     if (!cc_ok(&run)) return cc_end(&run);
     cc_random random = {seed};
-    for (int64_t i = 1; i < size; i++) {
-        self.seeds[i] = cc_random_bits(&random);
-        if (parents->fitness[i] > parents->fitness[fittest]) fittest = i;
-    }
-    inherit(&self, 0, fittest);
+    for (int64_t i = 1; i < size; i++) self.seeds[i] = cc_random_bits(&random);
+    inherit(&self, 0, cc_argmax(parents->fitness, size));
     cc_parallel_for(&run,
                     (cc_job){size - 1, (double)(most * most) * (double)width, .context = &self},
                     breed_child);
@@ -161,28 +157,22 @@ catclust_status cc_genetic_breed(const catclust_table *table, const cc_populatio
 
 typedef struct {
     const catclust_table *table;
-    const cc_kernels *kernels;
     const cc_probes *probes;
-    cc_blocks blocks;
 } evaluating;
 
 enum { SILHOUETTES, COPIES, N_SUMS }; /* per cluster */
 
 /* A margin is the root cost to the second centre less that to the first. */
-static void add_silhouettes(void *context, int64_t block, int worker, double *sums) {
-    (void)worker;
-    const evaluating *self = context;
-    CC_FOR_TILES(tile, self->blocks, block) {
-        _Alignas(64) double costs[CC_TILE], margins[CC_TILE];
-        _Alignas(64) int32_t labels[CC_TILE];
-        self->kernels->nearest(self->probes, self->table, tile, labels, costs, margins);
-        for (int r = 0; r < cc_rows_in_tile(self->table->n_rows, tile); r++) {
-            double weight = cc_row_weight(self->table, tile * CC_TILE + r);
-            double *own = sums + labels[r] * N_SUMS;
-            own[COPIES] += weight > 1 ? weight : 1;
-            if (margins[r] > 0)
-                own[SILHOUETTES] += weight * margins[r] / (margins[r] + sqrt(costs[r]));
-        }
+static void add_silhouettes(cc_worker worker, int64_t tile) {
+    const evaluating *self = worker.context;
+    _Alignas(64) double costs[CC_TILE], margins[CC_TILE];
+    _Alignas(64) int32_t labels[CC_TILE];
+    worker.kernels->nearest(self->probes, self->table, tile, labels, costs, margins);
+    for (int r = 0; r < cc_rows_in_tile(self->table->n_rows, tile); r++) {
+        double weight = cc_weight(self->table->weights, tile * CC_TILE + r);
+        double *own = worker.sums + labels[r] * N_SUMS;
+        own[COPIES] += weight > 1 ? weight : 1;
+        if (margins[r] > 0) own[SILHOUETTES] += weight * margins[r] / (margins[r] + sqrt(costs[r]));
     }
 }
 
@@ -196,10 +186,10 @@ static catclust_status silhouette(const catclust_table *table, const catclust_ce
         cc_assigner_new(&run.arena, table->layout, centres->kind, centres->n_centres);
     if (!assigner) return cc_end(&run);
     assigner->probes.rounded = NULL; /* its margins are only bounds */
-    for (int32_t c = 0; c < k; c++)
-        cc_assigner_set(assigner, c, cc_centre(table->layout, centres, c));
-    evaluating self = {table, run.kernels, &assigner->probes, cc_assigner_blocks(assigner, table)};
-    cc_parallel_sum(&run, cc_block_job(self.blocks, &self), add_silhouettes, k * N_SUMS, sums);
+    cc_assigner_load(assigner, centres->values);
+    evaluating self = {table, &assigner->probes};
+    cc_parallel_sum(&run, cc_tile_job(cc_assigner_blocks(assigner, table), &self), add_silhouettes,
+                    k * N_SUMS, sums);
     *mean = 0;
     for (const double *own = sums; own < sums + k * N_SUMS; own += N_SUMS)
         if (own[COPIES] > 1) *mean += own[SILHOUETTES] / table->total_weight;
@@ -214,15 +204,15 @@ typedef struct {
     catclust_status *statuses; /* per individual */
 } scoring;
 
-static void score_individual(void *context, int64_t index, int worker) {
-    const scoring *self = context;
+static void score_individual(cc_worker worker, int64_t index) {
+    const scoring *self = worker.context;
     cc_population *population = self->population;
     if (population->steps[index] == CC_UNCHANGED) return;
     catclust_centres centres = individual(self->table->layout, population, index);
     catclust_fit_result result = {0};
-    catclust_status status =
-        catclust_centres_fit(self->table, population->steps[index], 0, &centres,
-                             self->labels + worker * self->table->n_rows, &result, &self->options);
+    catclust_status status = catclust_centres_fit(
+        self->table, population->steps[index], 0, &centres,
+        self->labels + worker.id * self->table->n_rows, &result, &self->options);
     population->fitness[index] = -result.cost;
     if (!status && population->fewest < population->most)
         status = silhouette(self->table, &centres, &population->fitness[index], &self->options);

@@ -20,7 +20,7 @@ static void follow(cc_run *run, cc_prototypes *store, double limit, double rate,
     catclust_visits in_order = {.n_steps = table->n_rows};
     for (; leaders->next_row < table->n_rows && cc_ok(run); leaders->next_row++) {
         int32_t nearest = cc_prototypes_visit(store, run, in_order, leaders->next_row);
-        double weight = cc_row_weight(table, leaders->next_row);
+        double weight = cc_weight(table->weights, leaders->next_row);
         if (store->count > 0 && store->costs[nearest] <= limit) {
             double total = leaders->weights[nearest] += weight;
             if (weight == 0) continue; /* rounded away beside far greater ones */

@@ -131,13 +131,13 @@ static void add_share(const catclust_layout *layout, double *sum, const double *
 }
 
 /* The units on one vertical line share their sums across each row of the grid. */
-static void smooth_line(void *context, int64_t line, int worker) {
-    const smoothing *self = context;
+static void smooth_line(cc_worker worker, int64_t line) {
+    const smoothing *self = worker.context;
     const catclust_layout *layout = self->layout;
     int32_t n_rows = self->around.grid.n_rows, n = self->around.grid.n_columns;
     int32_t column = (int32_t)(line % n), top = (int32_t)(line / n);
     int64_t width = catclust_summary_width(layout);
-    double *rows = self->scratch + worker * width * (n_rows + 1L), *sum = rows + n_rows * width;
+    double *rows = self->scratch + worker.id * width * (n_rows + 1L), *sum = rows + n_rows * width;
     memset(rows, 0, (size_t)(n_rows * width) * sizeof *rows);
     for (int32_t r = 0; r < n_rows; r++) {
         const double *across = across_from(&self->around, top, column, r);

@@ -92,8 +92,7 @@ void cc_deduplicate(cc_run *run, const catclust_source *source, const double *we
         run->arena.failed = true;
         return;
     }
-    for (int64_t row = 0; row < n; row++)
-        totals[distinct.inverse[row]] += weights ? weights[row] : 1;
+    for (int64_t row = 0; row < n; row++) totals[distinct.inverse[row]] += cc_weight(weights, row);
     *self = distinct;
     self->weights = totals;
     self->given_unrelated = source->first_unrelated;

@@ -1,7 +1,6 @@
 #include "distance/metric.h"
 
 #include <math.h>
-#include <string.h>
 
 catclust_metric cc_metric(cc_arena *arena, const catclust_layout *layout,
                           catclust_metric_spec spec) {
@@ -39,15 +38,13 @@ catclust_status catclust_metric_create(const catclust_layout *layout,
     cc_arena arena = {0};
     catclust_metric metric = cc_metric(&arena, layout, *spec);
     tabulate_means(&arena, &metric);
-    double *scores = metric.looks_up ? CC_NEW(&arena, double, layout->n_slots) : NULL;
-    if (!(*out = CC_NEW(&arena, catclust_metric, 1))) {
+    metric.spec.level_scores =
+        metric.looks_up ? CC_COPY(&arena, spec->level_scores, layout->n_slots) : NULL;
+    if (!(*out = CC_COPY(&arena, &metric, 1))) {
         cc_arena_free(arena);
         return CATCLUST_NO_MEMORY;
     }
-    if (scores) memcpy(scores, spec->level_scores, (size_t)layout->n_slots * sizeof *scores);
-    metric.spec.level_scores = scores;
-    metric.arena = arena;
-    **out = metric;
+    (*out)->arena = arena;
     return CATCLUST_OK;
 }
 

@@ -29,17 +29,16 @@ static void store_tile(const storing *self, int64_t n, int64_t query, int64_t ti
         memcpy((double *)self->out + at, distances + skipped, (size_t)count * sizeof(double));
 }
 
-static void store_block(void *context, int64_t task, int worker) {
-    const storing *self = context;
-    cc_reader *reader = &self->readers[worker];
+static void store_block(cc_worker worker, int64_t task) {
+    const storing *self = worker.context;
+    cc_reader *reader = &self->readers[worker.id];
     int64_t first = task / self->tasks_across * self->queries_per_task;
     int64_t end = cc_min(first + self->queries_per_task, reader->source.n_queries);
     int64_t first_tile = task % self->tasks_across * self->tiles_per_task;
     int64_t end_tile = cc_min(first_tile + self->tiles_per_task, reader->n_tiles);
     for (int64_t query = first; query < end; query += CC_BATCH) {
         int64_t tile = self->condensed ? cc_max(first_tile, query / CC_TILE) : first_tile;
-        if (tile < end_tile)
-            cc_reader_load_range(reader, query, (int)cc_min(CC_BATCH, end - query));
+        if (tile < end_tile) cc_reader_load(reader, NULL, query, end);
         for (; tile < end_tile; tile++) {
             _Alignas(64) double distances[CC_BATCH][CC_TILE];
             cc_read_distances(reader, tile, distances);
@@ -64,12 +63,9 @@ catclust_status catclust_pairwise(const catclust_source *source, bool condensed,
     int64_t size =
         cc_min((int64_t)(TASK_PAIRS / CC_BATCH / CC_TILE), (int64_t)(TASK_NS / batch_ns));
     size = cc_max(1, cc_min(size, n_batches * n_tiles / (8 * run.n_threads)));
-    storing self = {readers,
-                    condensed,
-                    dtype == CATCLUST_FLOAT32,
-                    out,
-                    .queries_per_task = CC_BATCH * cc_max(1, size / n_tiles),
-                    .tiles_per_task = cc_min(size, n_tiles)};
+    storing self = {readers, condensed, dtype == CATCLUST_FLOAT32, out};
+    self.queries_per_task = CC_BATCH * cc_max(1, size / n_tiles);
+    self.tiles_per_task = cc_min(size, n_tiles);
     self.tasks_across = cc_ceil_div(n_tiles, self.tiles_per_task);
     cc_job job = {cc_ceil_div(n_queries, self.queries_per_task) * self.tasks_across,
                   (double)size * batch_ns, .is_whole_run = true, .context = &self};

@@ -31,19 +31,13 @@ cc_reader *cc_readers_new(cc_run *run, const catclust_source *source, int count)
     return cc_ok(run) ? readers : NULL;
 }
 
-void cc_reader_load(cc_reader *reader, const int64_t *queries, int count) {
-    reader->count = count;
-    for (int q = 0; q < count; q++) {
-        reader->queries[q] = queries[q];
+void cc_reader_load(cc_reader *reader, const int64_t *queries, int64_t first, int64_t end) {
+    reader->count = (int)cc_min(CC_BATCH, end - first);
+    for (int q = 0; q < reader->count; q++) {
+        int64_t query = reader->queries[q] = queries ? queries[first + q] : first + q;
         if (!reader->source.matrix)
-            cc_probe_set_row(&reader->probes, q, cc_query_table(&reader->source), queries[q]);
+            cc_probe_set_row(&reader->probes, q, cc_query_table(&reader->source), query);
     }
-}
-
-void cc_reader_load_range(cc_reader *reader, int64_t first, int count) {
-    int64_t queries[CC_BATCH];
-    for (int q = 0; q < CC_BATCH; q++) queries[q] = first + q;
-    cc_reader_load(reader, queries, count);
 }
 
 static void read_matrix(const catclust_source *source, int64_t query, int64_t tile, double *out) {

@@ -24,9 +24,11 @@ static int32_t bin_of(const cc_binned_column *column, int32_t code) {
     return code > column->category->n_levels ? column->n_bins : cc_bin_of(code);
 }
 
-/* Writes the bits of the 64 rows from `first` on, a multiple of 64. */
-static void index_word(const cc_bitmaps *self, const catclust_table *table, int64_t first) {
-    const uint8_t *codes = cc_row_codes(table, first);
+/* Writes the bits of 64 rows. */
+static void index_word(cc_worker worker, int64_t word) {
+    const cc_bitmaps *self = worker.context;
+    const int64_t first = 64 * word;
+    const uint8_t *codes = cc_row_codes(self->table, first);
     cc_strip *strips = self->strips + first / CC_STRIP * self->n_bins;
     for (const cc_binned_column *column = self->columns; column < self->columns + self->n_columns;
          column++) {
@@ -43,8 +45,8 @@ static void index_word(const cc_bitmaps *self, const catclust_table *table, int6
     }
 }
 
-void cc_bitmaps_refresh(const cc_bitmaps *self, const catclust_table *table, int64_t row) {
-    const uint8_t *codes = cc_row_codes(table, row);
+void cc_bitmaps_refresh(const cc_bitmaps *self, int64_t row) {
+    const uint8_t *codes = cc_row_codes(self->table, row);
     const uint64_t bit = (uint64_t)1 << row % 64;
     cc_strip *strips = self->strips + row / CC_STRIP * self->n_bins;
     for (int64_t j = 0; j < self->n_columns; j++) {
@@ -60,19 +62,6 @@ void cc_bitmaps_refresh(const cc_bitmaps *self, const catclust_table *table, int
     }
 }
 
-typedef struct {
-    const cc_bitmaps *bitmaps;
-    const catclust_table *table;
-} indexing;
-
-static void index_strip(void *context, int64_t strip, int worker) {
-    (void)worker;
-    const indexing *self = context;
-    int64_t end = cc_min((strip + 1) * CC_STRIP, self->table->n_rows);
-    for (int64_t first = strip * CC_STRIP; first < end; first += 64)
-        index_word(self->bitmaps, self->table, first);
-}
-
 cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader) {
     const catclust_source *source = &reader->source;
     if (cc_bitmaps_bytes(source) == 0) return NULL;
@@ -83,7 +72,8 @@ cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader) {
     if (!self) return NULL;
 
     double lightest = INFINITY, distance_of[256];
-    *self = (cc_bitmaps){columns, 0, 1, cc_ceil_div(source->n_rows, CC_STRIP), .floors = floors};
+    *self = (cc_bitmaps){source->rows, columns, 0, 1, .floors = floors};
+    self->n_strips = cc_ceil_div(source->n_rows, CC_STRIP);
     self->is_exact = cc_source_is_counted(source, distance_of);
     for (int64_t j = 0; j < layout->n_categories; j++) {
         const cc_category *column = &layout->categories[j];
@@ -100,9 +90,9 @@ cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader) {
                         (self->is_exact ? 1 : 1 - 1e-9); /* with room for all rounding */
 
     self->strips = CC_NEW(&run->arena, cc_strip, (self->n_strips + CC_STRIPS_AHEAD) * self->n_bins);
-    cc_job job = {self->n_strips, (double)(CC_STRIP * self->n_columns),
-                  .context = &(indexing){self, source->rows}};
-    return cc_parallel_for(run, job, index_strip) ? self : NULL;
+    cc_job job = {self->n_strips, (double)(CC_STRIP * self->n_columns), .context = self,
+                  .n_items = cc_ceil_div(source->n_rows, 64), .items_per_task = CC_STRIP / 64};
+    return cc_parallel_for(run, job, index_word) ? self : NULL;
 }
 
 static int bits_for(int64_t most) {

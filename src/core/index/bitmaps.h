@@ -13,6 +13,7 @@ typedef struct {
 } cc_binned_column;
 
 typedef struct {
+    const catclust_table *table;
     cc_binned_column *columns;
     int64_t n_columns, n_bins, n_strips;
     cc_strip *strips; /* [strip][bin]; bin 0 is empty */
@@ -25,7 +26,7 @@ cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader);
 double cc_bitmaps_bytes(const catclust_source *source);
 
 /* Reads one row of the indexed table again, after it has changed. */
-void cc_bitmaps_refresh(const cc_bitmaps *bitmaps, const catclust_table *table, int64_t row);
+void cc_bitmaps_refresh(const cc_bitmaps *bitmaps, int64_t row);
 
 /* A seeker with room for any query. Its allowance is one for all rows, or one for each, and it
  * starts out letting every row pass. */

@@ -9,9 +9,9 @@ typedef struct {
     int64_t *counts;
 } counting;
 
-static void count_batch(void *context, int64_t batch, int worker) {
-    const counting *self = context;
-    cc_range_filter *filter = &self->filters[worker];
+static void count_batch(cc_worker worker, int64_t batch) {
+    const counting *self = worker.context;
+    cc_range_filter *filter = &self->filters[worker.id];
     int64_t counts[CC_BATCH] = {0};
     int n_loaded = cc_filter_load(filter, batch);
     for (int64_t tile = 0; tile < filter->reader->n_tiles; tile++)
@@ -78,9 +78,9 @@ static void offer_tile(cc_range_filter *filter, int q, int64_t tile, heap neares
         cc_filter_tighten(filter, q, nearest.distances[0]);
 }
 
-static void find_batch(void *context, int64_t batch, int worker) {
-    const finding *self = context;
-    cc_range_filter *filter = &self->filters[worker];
+static void find_batch(cc_worker worker, int64_t batch) {
+    const finding *self = worker.context;
+    cc_range_filter *filter = &self->filters[worker.id];
     const int64_t *starts = self->starts + batch * CC_BATCH;
     heap heaps[CC_BATCH];
     int64_t sizes[CC_BATCH];
@@ -130,8 +130,8 @@ typedef struct {
     const int32_t *labels;
     int64_t n_clusters;
     const double *votes;
-    int64_t *voters; /* [worker][query][cluster], zero between tasks */
     int32_t *winners;
+    int64_t *voters; /* [worker][query][cluster], zero between tasks */
 } voting;
 
 static int32_t take_winner(const voting *self, int64_t *voters) {
@@ -146,10 +146,10 @@ static int32_t take_winner(const voting *self, int64_t *voters) {
     return winner;
 }
 
-static void vote_batch(void *context, int64_t batch, int worker) {
-    const voting *self = context;
-    cc_range_filter *filter = &self->filters[worker];
-    int64_t k = self->n_clusters, *voters = self->voters + worker * CC_BATCH * k;
+static void vote_batch(cc_worker worker, int64_t batch) {
+    const voting *self = worker.context;
+    cc_range_filter *filter = &self->filters[worker.id];
+    int64_t k = self->n_clusters, *voters = self->voters + worker.id * CC_BATCH * k;
     int n_loaded = cc_filter_load(filter, batch);
     for (int64_t tile = 0; tile < filter->reader->n_tiles; tile++)
         CC_FOR_BITS(q, cc_filter_tile(filter, tile))
@@ -163,12 +163,8 @@ catclust_status cc_vote(const catclust_source *source, cc_search search, const i
                         const catclust_options *options) {
     if (!labels || n_clusters < 1 || !votes || !winners) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    voting self = {cc_filters_new(&run, source, search, false),
-                   labels,
-                   n_clusters,
-                   votes,
-                   CC_NEW(&run.arena, int64_t, (int64_t)n_clusters * CC_BATCH * run.n_threads),
-                   winners};
+    voting self = {cc_filters_new(&run, source, search, false), labels, n_clusters, votes, winners};
+    self.voters = CC_NEW(&run.arena, int64_t, self.n_clusters * CC_BATCH * run.n_threads);
     for (int64_t row = 0; cc_ok(&run) && row < self.filters->reader->source.n_rows; row++)
         if (labels[row] < 0 || labels[row] >= n_clusters) run.status = CATCLUST_INVALID;
     if (cc_ok(&run)) cc_parallel_for(&run, cc_filter_job(self.filters, &self), vote_batch);

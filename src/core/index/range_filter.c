@@ -50,12 +50,8 @@ cc_job cc_filter_job(const cc_range_filter *filters, void *context) {
 
 int cc_filter_load(cc_range_filter *filter, int64_t batch) {
     const cc_search *search = &filter->search;
-    int64_t first = batch * CC_BATCH;
-    int count = (int)cc_min(CC_BATCH, search->n_queries - first);
-    if (search->queries)
-        cc_reader_load(filter->reader, search->queries + first, count);
-    else
-        cc_reader_load_range(filter->reader, first, count);
+    cc_reader_load(filter->reader, search->queries, batch * CC_BATCH, search->n_queries);
+    const int count = filter->reader->count;
     filter->open = (1u << count) - 1;
     filter->strip = INT64_MAX;
     for (int q = 0; q < count; q++) {

@@ -26,9 +26,9 @@ static inline void report(const transposing *self, int64_t query, int64_t row, d
     self->distances[query] = in_reach ? distance : INFINITY;
 }
 
-static void count_block(void *context, int64_t block, int worker) {
-    const transposing *self = context;
-    const cc_reader *reader = &self->readers[worker];
+static void count_block(cc_worker worker, int64_t block) {
+    const transposing *self = worker.context;
+    const cc_reader *reader = &self->readers[worker.id];
     const catclust_metric *metric = reader->source.metric;
     double per_cost = 1 / (metric->layout->groups[0].weight * metric->spec.mismatch_cost);
     _Alignas(64) double costs[CC_TILE];
@@ -41,16 +41,15 @@ static void count_block(void *context, int64_t block, int worker) {
     }
 }
 
-static void measure_block(void *context, int64_t block, int worker) {
-    const transposing *self = context;
-    cc_reader *reader = &self->readers[worker];
+static void measure_block(cc_worker worker, int64_t block) {
+    const transposing *self = worker.context;
+    cc_reader *reader = &self->readers[worker.id];
     _Alignas(64) double distances[CC_BATCH][CC_TILE], least[TASK_TILES][CC_TILE];
     _Alignas(64) double rows[TASK_TILES][CC_TILE] = {0};
     CC_FOR_TILES(tile, self->blocks, block)
         for (int r = 0; r < CC_TILE; r++) least[tile % TASK_TILES][r] = INFINITY;
     for (int64_t first = 0; first < reader->source.n_queries; first += CC_BATCH) {
-        cc_reader_load_range(reader, first,
-                             (int)cc_min(CC_BATCH, reader->source.n_queries - first));
+        cc_reader_load(reader, NULL, first, reader->source.n_queries);
         CC_FOR_TILES(tile, self->blocks, block) {
             cc_read_distances(reader, tile, distances);
             reader->kernels->keep_least(distances, first, reader->count, least[tile % TASK_TILES],
@@ -79,7 +78,8 @@ void cc_nearest_transposed(cc_run *run, const catclust_source *source, double ra
 
     self.blocks =
         cc_blocks_of(self.readers->n_tiles, TASK_TILES, (double)n_rows * self.readers->tile_ns);
-    cc_parallel_for(run, cc_block_job(self.blocks, &self), counted ? count_block : measure_block);
+    cc_job job = {self.blocks.n_blocks, self.blocks.block_ns, .context = &self};
+    cc_parallel_for(run, job, counted ? count_block : measure_block);
     if (source->first_unrelated && unrelated < INT64_MAX)
         cc_atomic_min(source->first_unrelated,
                       unrelated % n_queries * n_rows + unrelated / n_queries);

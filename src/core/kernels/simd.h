@@ -43,7 +43,8 @@ INLINE vreal splat(double x) { return x - (vreal){0}; } /* adding 0 would cost a
 INLINE vreal keep(vmask mask, vreal x) { return (vreal)(mask & (vmask)x); }
 INLINE vreal magnitude(vreal x) { return (vreal)((vmask)x & INT64_MAX); }
 
-/* choose(mask, a, b) is mask ? a : b; the lesser and greater of NaN are unspecified. */
+/* choose(mask, a, b) is mask ? a : b; the lesser and greater of NaN are unspecified. lane_bits
+ * has one bit for each lane of a comparison, the first lane lowest. */
 #if defined(CC_TARGET_AVX2)
 INLINE vreal multiply_add(vreal a, vreal b, vreal c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE vreal choose(vmask mask, vreal a, vreal b) { return _mm256_blendv_pd(b, a, (__m256d)mask); }
@@ -77,7 +78,17 @@ INLINE void transpose(vreal v[LANES]) {
     v[2] = _mm256_permute2f128_pd(a, c, 0x31);
     v[3] = _mm256_permute2f128_pd(b, d, 0x31);
 }
+INLINE vword lesser_words(vword a, vword b) {
+    return (vword)_mm256_min_epu16((__m256i)a, (__m256i)b);
+}
+INLINE uint16_t least_word(vword a) {
+    __m128i low = _mm256_castsi256_si128((__m256i)a),
+            high = _mm256_extracti128_si256((__m256i)a, 1);
+    return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(_mm_min_epu16(low, high)));
+}
+INLINE uint64_t lane_bits(vmask mask) { return (uint32_t)_mm256_movemask_pd((__m256d)mask); }
 #else
+INLINE uint64_t lane_bits(vmask mask) { return (uint64_t)((mask[0] & 1) | (mask[1] & 2)); }
 INLINE vreal choose(vmask mask, vreal a, vreal b) {
     return (vreal)((mask & (vmask)a) | (~mask & (vmask)b));
 }
@@ -105,28 +116,14 @@ INLINE vreal lesser(vreal a, vreal b) { return vminq_f64(a, b); }
 INLINE vreal greater(vreal a, vreal b) { return vmaxq_f64(a, b); }
 INLINE vreal root(vreal x) { return vsqrtq_f64(x); }
 INLINE vbyte lesser_bytes(vbyte a, vbyte b) { return vminq_u8(a, b); }
+INLINE vword lesser_words(vword a, vword b) { return vminq_u16(a, b); }
+INLINE uint16_t least_word(vword a) { return vminvq_u16(a); }
 #else
 INLINE vreal multiply_add(vreal a, vreal b, vreal c) { return a * b + c; }
 INLINE vreal lesser(vreal a, vreal b) { return choose((vmask)(a < b), a, b); }
 INLINE vreal greater(vreal a, vreal b) { return choose((vmask)(a > b), a, b); }
 INLINE vreal root(vreal x) { return (vreal){__builtin_sqrt(x[0]), __builtin_sqrt(x[1])}; }
 INLINE vbyte lesser_bytes(vbyte a, vbyte b) { return choose_bytes((vbyte)(a < b), a, b); }
-#endif
-#endif
-
-#if defined(CC_TARGET_AVX2)
-INLINE vword lesser_words(vword a, vword b) {
-    return (vword)_mm256_min_epu16((__m256i)a, (__m256i)b);
-}
-INLINE uint16_t least_word(vword a) {
-    __m128i low = _mm256_castsi256_si128((__m256i)a),
-            high = _mm256_extracti128_si256((__m256i)a, 1);
-    return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(_mm_min_epu16(low, high)));
-}
-#elif defined(CC_TARGET_NEON)
-INLINE vword lesser_words(vword a, vword b) { return vminq_u16(a, b); }
-INLINE uint16_t least_word(vword a) { return vminvq_u16(a); }
-#else
 INLINE vword lesser_words(vword a, vword b) { return b ^ ((a ^ b) & (vword)(a < b)); }
 INLINE uint16_t least_word(vword a) {
     uint16_t least = UINT16_MAX;
@@ -134,11 +131,5 @@ INLINE uint16_t least_word(vword a) {
     return least;
 }
 #endif
-INLINE vword greater_words(vword a, vword b) { return a ^ b ^ lesser_words(a, b); }
-
-/* One bit for each lane of a comparison, the first lane lowest. */
-#if defined(CC_TARGET_AVX2)
-INLINE uint64_t lane_bits(vmask mask) { return (uint32_t)_mm256_movemask_pd((__m256d)mask); }
-#else
-INLINE uint64_t lane_bits(vmask mask) { return (uint64_t)((mask[0] & 1) | (mask[1] & 2)); }
 #endif
+INLINE vword greater_words(vword a, vword b) { return a ^ b ^ lesser_words(a, b); }

@@ -2,8 +2,6 @@
 #include "kernels/simd.h"
 #include "kernels/target.h"
 
-typedef uint16_t vpair CC_VECTOR;
-
 void KERNEL(swap_costs)(const double *distances, const cc_swap_rows *rows, cc_swap_sums *sums) {
     enum { CHAINS = 4 };
     for (int at = 0; at < TILE_VREALS; at += CHAINS) {
@@ -33,9 +31,9 @@ INLINE vbyte splat_count(double count) { return splat_byte(count < 255 ? (uint8_
 
 /* Two bytes are added as one 16-bit lane, and the high ones alone beside that. Taking those back
  * out leaves the sum of the low ones, whatever has wrapped round. */
-INLINE void add_pairs(uint16_t sums[2][CC_TILE / 2], int v, vpair both, vpair high) {
-    ((vpair *)sums[0])[v] += both - (high << 8);
-    ((vpair *)sums[1])[v] += high;
+INLINE void add_pairs(uint16_t sums[2][CC_TILE / 2], int v, vword both, vword high) {
+    ((vword *)sums[0])[v] += both - (high << 8);
+    ((vword *)sums[1])[v] += high;
 }
 
 void KERNEL(swap_counts)(const uint8_t *counts, const cc_swap_rows *rows,
@@ -46,11 +44,11 @@ void KERNEL(swap_counts)(const uint8_t *counts, const cc_swap_rows *rows,
         second[q] = splat_count(rows->second[q]);
     }
     for (int v = 0; v < TILE_VBYTES; v++) {
-        vpair with = {0}, with_high = {0}, without = {0}, without_high = {0};
+        vword with = {0}, with_high = {0}, without = {0}, without_high = {0};
         for (int q = 0; q < rows->count; q++) {
             vbyte count = ((const vbyte *)(counts + rows->offsets[q]))[v];
-            vpair near = (vpair)lesser_bytes(count, nearest[q]);
-            vpair far = (vpair)lesser_bytes(count, second[q]);
+            vword near = (vword)lesser_bytes(count, nearest[q]);
+            vword far = (vword)lesser_bytes(count, second[q]);
             with += near;
             with_high += near >> 8;
             without += far;

@@ -101,6 +101,11 @@ void cc_assigner_set(catclust_assigner *assigner, int32_t index, const double *c
     }
 }
 
+void cc_assigner_load(catclust_assigner *assigner, const double *centres) {
+    for (int32_t c = 0; c < assigner->probes.count; c++)
+        cc_assigner_set(assigner, c, centres + c * catclust_centre_width(assigner->metric.layout));
+}
+
 cc_blocks cc_assigner_blocks(const catclust_assigner *assigner, const catclust_table *table) {
     return cc_split(table->n_tiles, (double)assigner->probes.count * cc_tile_ns(&assigner->metric));
 }
@@ -114,8 +119,7 @@ catclust_status catclust_assigner_create(const catclust_layout *layout,
         return CATCLUST_NO_MEMORY;
     }
     (*out)->arena = arena;
-    for (int32_t c = 0; c < centres->n_centres; c++)
-        cc_assigner_set(*out, c, cc_centre(layout, centres, c));
+    cc_assigner_load(*out, centres->values);
     return CATCLUST_OK;
 }
 
@@ -129,44 +133,37 @@ typedef struct {
     double *costs;
     const int32_t *winners; /* or null; with them, `labels` gets the runners-up */
     const cc_probes *probes;
-    const cc_kernels *kernels;
-    cc_blocks blocks;
 } assigning;
 
-static void write_nearest(void *context, int64_t block, int worker) {
-    (void)worker;
-    const assigning *self = context;
+static void write_nearest(cc_worker worker, int64_t tile) {
+    const assigning *self = worker.context;
     bool gaps = catclust_table_has_gaps(self->table);
-    CC_FOR_TILES(tile, self->blocks, block) {
-        _Alignas(64) double costs[CC_TILE];
-        _Alignas(64) int32_t labels[CC_TILE];
-        self->kernels->nearest(self->probes, self->table, tile, labels, costs, NULL);
-        int64_t first = tile * CC_TILE;
-        int count = cc_rows_in_tile(self->table->n_rows, tile);
-        for (int r = 0; gaps && r < count; r++)
-            if (costs[r] == 0 && !cc_row_is_observed(self->table, first + r)) labels[r] = -1;
-        memcpy(self->labels + first, labels, (size_t)count * sizeof *labels);
-        if (self->costs) memcpy(self->costs + first, costs, (size_t)count * sizeof *costs);
-    }
+    _Alignas(64) double costs[CC_TILE];
+    _Alignas(64) int32_t labels[CC_TILE];
+    worker.kernels->nearest(self->probes, self->table, tile, labels, costs, NULL);
+    int64_t first = tile * CC_TILE;
+    int count = cc_rows_in_tile(self->table->n_rows, tile);
+    for (int r = 0; gaps && r < count; r++)
+        if (costs[r] == 0 && !cc_row_is_observed(self->table, first + r)) labels[r] = -1;
+    memcpy(self->labels + first, labels, (size_t)count * sizeof *labels);
+    if (self->costs) memcpy(self->costs + first, costs, (size_t)count * sizeof *costs);
 }
 
-static void write_costs(void *context, int64_t block, int worker) {
-    (void)worker;
-    const assigning *self = context;
+static void write_costs(cc_worker worker, int64_t tile) {
+    const assigning *self = worker.context;
     int64_t k = self->probes->count;
-    CC_FOR_TILES(tile, self->blocks, block) {
-        for (int64_t first = 0; first < k; first += CC_BATCH) {
-            _Alignas(64) double costs[CC_BATCH][CC_TILE];
-            int n = (int)cc_min(CC_BATCH, k - first);
-            self->kernels->measure(self->probes, first, n, self->table, tile, costs);
-            double *out = self->costs + tile * CC_TILE * k + first;
-            for (int r = 0; r < cc_rows_in_tile(self->table->n_rows, tile); r++)
-                for (int p = 0; p < n; p++) out[r * k + p] = costs[p][r];
-        }
+    for (int64_t first = 0; first < k; first += CC_BATCH) {
+        _Alignas(64) double costs[CC_BATCH][CC_TILE];
+        int n = (int)cc_min(CC_BATCH, k - first);
+        worker.kernels->measure(self->probes, first, n, self->table, tile, costs);
+        double *out = self->costs + tile * CC_TILE * k + first;
+        for (int r = 0; r < cc_rows_in_tile(self->table->n_rows, tile); r++)
+            for (int p = 0; p < n; p++) out[r * k + p] = costs[p][r];
     }
 }
 
-static void rank_tile(const assigning *self, int64_t tile) {
+static void write_runners_up(cc_worker worker, int64_t tile) {
+    const assigning *self = worker.context;
     const int32_t *winners = self->winners + tile * CC_TILE;
     int32_t *runners_up = self->labels + tile * CC_TILE;
     int count = cc_rows_in_tile(self->table->n_rows, tile);
@@ -174,7 +171,7 @@ static void rank_tile(const assigning *self, int64_t tile) {
     for (int r = 0; r < count; r++) least[r] = INFINITY, runners_up[r] = -1;
     for (int64_t first = 0; first < self->probes->count; first += CC_BATCH) {
         int n = (int)cc_min(CC_BATCH, self->probes->count - first);
-        self->kernels->measure(self->probes, first, n, self->table, tile, costs);
+        worker.kernels->measure(self->probes, first, n, self->table, tile, costs);
         for (int p = 0; p < n; p++) {
             for (int r = 0; r < count; r++) {
                 if (costs[p][r] >= least[r] || first + p == winners[r]) continue;
@@ -185,21 +182,13 @@ static void rank_tile(const assigning *self, int64_t tile) {
     }
 }
 
-static void write_runners_up(void *context, int64_t block, int worker) {
-    (void)worker;
-    const assigning *self = context;
-    CC_FOR_TILES(tile, self->blocks, block) rank_tile(self, tile);
-}
-
-static catclust_status run_pass(const catclust_assigner *assigner, assigning self,
-                                void (*task)(void *, int64_t, int),
+static catclust_status run_pass(const catclust_assigner *assigner, assigning self, cc_task *task,
                                 const catclust_options *options) {
     if (!assigner || !self.table || self.table->layout != assigner->metric.layout)
         return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    self.probes = &assigner->probes, self.kernels = run.kernels;
-    self.blocks = cc_assigner_blocks(assigner, self.table);
-    cc_parallel_for(&run, cc_only_job(self.blocks, &self), task);
+    self.probes = &assigner->probes;
+    cc_parallel_for(&run, cc_only_job(cc_assigner_blocks(assigner, self.table), &self), task);
     return cc_end(&run);
 }
 

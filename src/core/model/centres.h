@@ -23,6 +23,7 @@ catclust_assigner *cc_assigner_new(cc_arena *arena, const catclust_layout *layou
 void cc_assigner_weigh(cc_arena *arena, catclust_assigner *assigner, const double *weights);
 
 void cc_assigner_set(catclust_assigner *assigner, int32_t index, const double *centre);
+void cc_assigner_load(catclust_assigner *assigner, const double *centres); /* sets them all */
 
 /* Blocks for a pass that measures every centre. */
 cc_blocks cc_assigner_blocks(const catclust_assigner *assigner, const catclust_table *table);

@@ -1,6 +1,7 @@
 #include "runtime/arena.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -48,6 +49,11 @@ void *cc_allocate(cc_arena *arena, int64_t count, size_t size) {
     ASAN_POISON_MEMORY_REGION(memory + bytes, CACHE_LINE);
     prefer_huge_pages(memory, bytes);
     return memory;
+}
+
+void *cc_copy(cc_arena *arena, const void *values, int64_t count, size_t size) {
+    void *memory = cc_allocate(arena, count, size);
+    return memory ? memcpy(memory, values, (size_t)count * size) : NULL;
 }
 
 void cc_arena_rewind(cc_arena *arena, cc_arena mark) {

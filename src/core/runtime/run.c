@@ -14,10 +14,12 @@ static const double POLL_SECONDS = 0.05;
 static const double REGION_NS = 3e7; /* work per thread between chances to poll */
 static const double WORKER_NS = 1e4; /* the least work that repays waking a thread */
 
-static const double STALL_SECONDS = 1e-3; /* a wait that only a thread off its core explains */
-static const double STALLS_ALONE = 10; /* how many times its length is then spent without a team */
-
-typedef void (*task_function)(void *, int64_t, int);
+static void run_task(const cc_job *job, cc_task *task, cc_worker worker, int64_t index) {
+    const int64_t size = cc_max(1, job->items_per_task);
+    const int64_t end = cc_min((index + 1) * size, job->n_items ? job->n_items : job->n_tasks);
+    worker.context = job->context;
+    for (int64_t item = index * size; item < end; item++) task(worker, item);
+}
 
 static double seconds(void) {
     struct timespec clock;
@@ -26,6 +28,9 @@ static double seconds(void) {
 }
 
 #ifdef _OPENMP
+static const double STALL_SECONDS = 1e-3; /* a wait that only a thread off its core explains */
+static const double STALLS_ALONE = 10; /* how many times its length is then spent without a team */
+
 int catclust_default_threads(void) { return omp_get_max_threads(); }
 
 /* A forked child inherits libgomp's pool without its threads, and would wait for them for ever.
@@ -37,29 +42,8 @@ __attribute__((constructor)) static void guard_forks(void) {
     pthread_atfork(release_pool, NULL, NULL);
 }
 
-/* Returns how much longer the calling thread waited for the others than it worked. */
-static double run_region(task_function task, void *context, int64_t first, int64_t end,
-                         int workers) {
-    double worked = 0, start = seconds();
-#pragma omp parallel num_threads(workers)
-    {
-        const int worker = omp_get_thread_num();
-        const double arrival = worker ? 0 : seconds();
-#pragma omp for schedule(dynamic) nowait
-        for (int64_t index = first; index < end; index++) task(context, index, worker);
-        if (!worker) worked = seconds() - arrival;
-    }
-    return seconds() - start - 2 * worked;
-}
 #else
 int catclust_default_threads(void) { return 1; }
-
-static double run_region(task_function task, void *context, int64_t first, int64_t end,
-                         int workers) {
-    (void)workers;
-    for (int64_t index = first; index < end; index++) task(context, index, 0);
-    return 0;
-}
 #endif
 
 cc_run cc_begin(const catclust_options *options) {
@@ -96,23 +80,39 @@ static int count_workers(const cc_run *run, cc_job job) {
     return job.max_workers ? (int)cc_min(job.max_workers, run->n_threads) : run->n_threads;
 }
 
+#ifdef _OPENMP
 /* A region ends only when each thread has had a turn on a core. On a busy machine that can take far
  * longer than a short job, so after such a stall, short jobs stay on this thread for a while. */
-static void note_stall(cc_run *run, double stall) {
+static void run_region(cc_run *run, const cc_job *job, cc_task *task, int64_t first, int64_t end,
+                       int workers) {
+    double worked = 0, start = seconds();
+#pragma omp parallel num_threads(workers)
+    {
+        const cc_worker worker = {.kernels = run->kernels, .id = omp_get_thread_num()};
+        const double arrival = worker.id ? 0 : seconds();
+#pragma omp for schedule(dynamic) nowait
+        for (int64_t index = first; index < end; index++) run_task(job, task, worker, index);
+        if (!worker.id) worked = seconds() - arrival;
+    }
+    double stall = seconds() - start - 2 * worked; /* how much longer it waited than it worked */
     if (stall < STALL_SECONDS) return;
     run->stall = stall;
     run->alone_until = seconds() + STALLS_ALONE * stall;
 }
+#endif
 
-bool cc_parallel_for(cc_run *run, cc_job job, task_function task) {
+bool cc_parallel_for(cc_run *run, cc_job job, cc_task *task) {
     int workers = count_workers(run, job);
     int64_t per_region = workers * (1 + (int64_t)(REGION_NS / (job.task_ns + 1)));
     for (int64_t first = 0; first < job.n_tasks && cc_continue(run); first += per_region) {
         int64_t end = cc_min(first + per_region, job.n_tasks);
+#ifdef _OPENMP
         if (workers > 1)
-            note_stall(run, run_region(task, job.context, first, end, workers));
+            run_region(run, &job, task, first, end, workers);
         else
-            for (int64_t index = first; index < end; index++) task(job.context, index, 0);
+#endif
+            for (int64_t index = first; index < end; index++)
+                run_task(&job, task, (cc_worker){.kernels = run->kernels}, index);
         if (job.is_whole_run) run->progress = (double)end / (double)job.n_tasks;
     }
     return cc_ok(run);
@@ -120,23 +120,22 @@ bool cc_parallel_for(cc_run *run, cc_job job, task_function task) {
 
 /* The tasks of a sum run in waves, which bounds the memory for their partial sums. */
 typedef struct {
-    void (*task)(void *, int64_t, int, double *);
-    void *context;
+    cc_task *task;
+    const cc_job *job;
     int64_t first, stride;
     double *partials;
 } wave;
 
-static void run_partial(void *context, int64_t index, int worker) {
-    const wave *self = context;
-    double *partial = self->partials + index * self->stride;
-    memset(partial, 0, (size_t)self->stride * sizeof *partial);
-    self->task(self->context, self->first + index, worker, partial);
+static void run_partial(cc_worker worker, int64_t index) {
+    const wave *self = worker.context;
+    worker.sums = self->partials + index * self->stride;
+    memset(worker.sums, 0, (size_t)self->stride * sizeof *worker.sums);
+    run_task(self->job, self->task, worker, self->first + index);
 }
 
-bool cc_parallel_sum(cc_run *run, cc_job job, void (*task)(void *, int64_t, int, double *),
-                     int64_t width, double *total) {
+bool cc_parallel_sum(cc_run *run, cc_job job, cc_task *task, int64_t width, double *total) {
     cc_arena mark = run->arena;
-    wave self = {task, job.context, .stride = 8 * cc_ceil_div(width + 1, 8)};
+    wave self = {task, &job, .stride = 8 * cc_ceil_div(width + 1, 8)};
     int64_t per_wave = cc_min(job.n_tasks, run->n_threads * cc_max(1, 32768 / self.stride));
     self.partials = CC_NEW(&run->arena, double, per_wave *self.stride);
     for (; self.first < job.n_tasks; self.first += per_wave) {

@@ -25,6 +25,12 @@ catclust_status cc_end(cc_run *run);
 
 static inline bool cc_ok(const cc_run *run) { return !run->status && !run->arena.failed; }
 
+/* Fails the run as invalid unless the condition holds. Returns cc_ok. */
+static inline bool cc_require(cc_run *run, bool condition) {
+    if (!condition && cc_ok(run)) run->status = CATCLUST_INVALID;
+    return cc_ok(run);
+}
+
 /* Polls if it is time to, and returns cc_ok. For serial loops; it costs a read of the clock. */
 bool cc_continue(cc_run *run);
 
@@ -34,16 +40,25 @@ typedef struct {
     int max_workers;   /* 0: the run's thread count */
     bool is_whole_run; /* the share of tasks done is the run's progress */
     void *context;
+    int64_t n_items, items_per_task; /* if set, a task is a call for each of its items in turn */
 } cc_job;
 
-/* Runs task(context, index, worker) for every index, in any order; worker < run->n_threads names
- * the thread, for scratch memory. Small jobs stay on the calling thread. Returns cc_ok. */
-bool cc_parallel_for(cc_run *run, cc_job job, void (*task)(void *, int64_t, int));
+/* What a task is told of the thread that runs it. */
+typedef struct {
+    void *context; /* the job's */
+    const struct cc_kernels *kernels;
+    int id;       /* below run->n_threads, for scratch memory */
+    double *sums; /* under cc_parallel_sum */
+} cc_worker;
 
-/* The same, but each task also gets `width` zeroed doubles. They are added to `total` in task
+typedef void cc_task(cc_worker worker, int64_t index);
+
+/* Runs the tasks in any order. Small jobs stay on the calling thread. Returns cc_ok. */
+bool cc_parallel_for(cc_run *run, cc_job job, cc_task *task);
+
+/* The same, but each task also gets `width` zeroed sums. They are added to `total` in task
  * order, so the sum does not depend on the threads, provided that the tasks do not. */
-bool cc_parallel_sum(cc_run *run, cc_job job, void (*task)(void *, int64_t, int, double *),
-                     int64_t width, double *total);
+bool cc_parallel_sum(cc_run *run, cc_job job, cc_task *task, int64_t width, double *total);
 
 /* Lowers *shared to `value` from any thread. */
 static inline void cc_atomic_min(int64_t *shared, int64_t value) {

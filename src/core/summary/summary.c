@@ -10,17 +10,16 @@ typedef struct {
     const double *summaries;
 } summarising;
 
-static void tally_block(void *context, int64_t block, int worker) {
-    const summarising *self = context;
+static void tally_block(cc_worker worker, int64_t block) {
+    const summarising *self = worker.context;
     int32_t unassigned[CC_TILE];
     memset(unassigned, -1, sizeof unassigned);
     CC_FOR_TILES(tile, self->blocks, block)
-        cc_tally_move(&self->tally, worker, tile, unassigned, self->labels + tile * CC_TILE);
+        cc_tally_move(&self->tally, worker.id, tile, unassigned, self->labels + tile * CC_TILE);
 }
 
-static void add_squares(void *context, int64_t block, int worker, double *squares) {
-    (void)worker;
-    const summarising *self = context;
+static void add_squares(cc_worker worker, int64_t block) {
+    const summarising *self = worker.context;
     const catclust_table *table = self->tally.table;
     int64_t m = table->layout->n_numbers, height = self->blocks.tiles_per_block * CC_TILE;
     for (int64_t row = block * height; row < cc_min((block + 1) * height, table->n_rows); row++) {
@@ -30,7 +29,8 @@ static void add_squares(void *context, int64_t block, int worker, double *square
         const double *summary = self->summaries + label * self->tally.parts.width;
         for (int64_t j = 0; j < m; j++) {
             double delta = cc_number(numbers, j) - summary[self->tally.parts.means + j];
-            if (!isnan(delta)) squares[label * m + j] += cc_row_weight(table, row) * delta * delta;
+            if (!isnan(delta))
+                worker.sums[label * m + j] += cc_weight(table->weights, row) * delta * delta;
         }
     }
 }
@@ -61,7 +61,7 @@ void cc_summary_add_row(const catclust_table *table, int64_t row, double *summar
     const cc_summary_parts parts = cc_parts(layout);
     const uint8_t *codes = cc_row_codes(table, row);
     const cc_numbers numbers = cc_row_numbers(table, row);
-    const double weight = cc_row_weight(table, row);
+    const double weight = cc_weight(table->weights, row);
     summary[0] += weight;
     for (int64_t j = 0; j < layout->n_categories; j++) {
         const cc_category *column = &layout->categories[j];

@@ -63,7 +63,7 @@ static inline void add_row(const cc_tally *tally, double *restrict totals, const
 void cc_tally_move_row(const cc_tally *tally, int worker, int64_t row, int32_t from, int32_t to) {
     const uint8_t *codes = cc_row_codes(tally->table, row);
     const cc_numbers numbers = cc_row_numbers(tally->table, row);
-    double *totals = tally->totals[worker], weight = cc_row_weight(tally->table, row);
+    double *totals = tally->totals[worker], weight = cc_weight(tally->table->weights, row);
     if (from >= 0) add_row(tally, totals + from * tally->parts.width, codes, numbers, weight, -1);
     if (to >= 0) add_row(tally, totals + to * tally->parts.width, codes, numbers, weight, 1);
 }

@@ -56,7 +56,7 @@ catclust_status catclust_layout_create(const catclust_column *columns, int64_t n
         if (!is_valid(columns[j])) return CATCLUST_INVALID;
 
     catclust_layout layout = {.n_columns = n_columns};
-    layout.columns = CC_NEW(&layout.arena, catclust_column, n_columns);
+    layout.columns = CC_COPY(&layout.arena, columns, n_columns);
     layout.categories = CC_NEW(&layout.arena, cc_category, n_columns);
     layout.groups = CC_NEW(&layout.arena, cc_group, n_columns);
     layout.places = CC_NEW(&layout.arena, cc_place, n_columns);
@@ -66,7 +66,6 @@ catclust_status catclust_layout_create(const catclust_column *columns, int64_t n
         return CATCLUST_NO_MEMORY;
     }
     for (int64_t j = 0; j < n_columns; j++) {
-        layout.columns[j] = columns[j];
         layout.total_weight += columns[j].weight;
         if (columns[j].role == CATCLUST_NUMERIC)
             layout.number_weights[layout.n_numbers++] = columns[j].weight;

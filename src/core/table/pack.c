@@ -20,7 +20,6 @@ typedef struct {
 typedef struct {
     catclust_table *table;
     const catclust_input *inputs;
-    cc_blocks blocks;
     byte_map *maps;     /* per column; null for a table too short to repay them */
     double *magnitudes; /* [worker][number] */
     int64_t first_bad;  /* row * n_columns + column */
@@ -111,22 +110,20 @@ static void pack_numbers(packing *self, int64_t j, int64_t first, int count, voi
     }
 }
 
-static void pack_block(void *context, int64_t block, int worker) {
-    packing *self = context;
+static void pack_tile(cc_worker worker, int64_t tile) {
+    packing *self = worker.context;
     const catclust_layout *layout = self->table->layout;
-    CC_FOR_TILES(tile, self->blocks, block) {
-        int64_t first = tile * CC_TILE;
-        int count = cc_rows_in_tile(self->table->n_rows, tile);
-        const cc_category *category = layout->categories;
-        char *numbers = cc_row_numbers(self->table, first).first;
-        double *magnitude = self->magnitudes + worker * layout->n_numbers;
-        for (int64_t j = 0; j < layout->n_columns; j++) {
-            if (layout->columns[j].role != CATCLUST_NUMERIC) {
-                pack_codes(self, j, category++, first, count);
-            } else {
-                pack_numbers(self, j, first, count, numbers, magnitude++);
-                numbers += CC_TILE * cc_number_size(self->table);
-            }
+    int64_t first = tile * CC_TILE;
+    int count = cc_rows_in_tile(self->table->n_rows, tile);
+    const cc_category *category = layout->categories;
+    char *numbers = cc_row_numbers(self->table, first).first;
+    double *magnitude = self->magnitudes + worker.id * layout->n_numbers;
+    for (int64_t j = 0; j < layout->n_columns; j++) {
+        if (layout->columns[j].role != CATCLUST_NUMERIC) {
+            pack_codes(self, j, category++, first, count);
+        } else {
+            pack_numbers(self, j, first, count, numbers, magnitude++);
+            numbers += CC_TILE * cc_number_size(self->table);
         }
     }
 }
@@ -184,11 +181,10 @@ static void pack(cc_run *run, catclust_table *table, const catclust_input *input
                  catclust_cell *bad_cell) {
     const catclust_layout *layout = table->layout;
     packing self = {table, inputs, .first_bad = INT64_MAX};
-    self.blocks = cc_split(table->n_tiles, 0.5 * CC_TILE * (double)layout->n_columns);
+    cc_blocks blocks = cc_split(table->n_tiles, 0.5 * CC_TILE * (double)layout->n_columns);
     self.magnitudes = CC_NEW(&run->arena, double, run->n_threads * layout->n_numbers);
     if (table->n_rows >= 256) self.maps = map_bytes(run, layout, inputs);
-    cc_job job = cc_block_job(self.blocks, &self);
-    if (!cc_parallel_for(run, job, pack_block)) return;
+    if (!cc_parallel_for(run, cc_tile_job(blocks, &self), pack_tile)) return;
 
     for (int64_t i = 0; i < run->n_threads * layout->n_numbers; i++) {
         double *magnitude = &table->magnitudes[i % layout->n_numbers];

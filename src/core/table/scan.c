@@ -9,9 +9,8 @@ typedef struct {
 } slab;
 
 /* Neighbouring columns share cache lines, so a task takes a range of them. */
-static void visit_range(void *context, int64_t range, int worker) {
-    (void)worker;
-    const slab *self = context;
+static void visit_range(cc_worker worker, int64_t range) {
+    const slab *self = worker.context;
     int64_t end = (range + 1) * self->n_columns / self->n_ranges;
     for (int64_t j = range * self->n_columns / self->n_ranges; j < end; j++)
         self->visit(self->context, j, self->first, self->end);

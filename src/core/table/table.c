@@ -3,24 +3,30 @@
 #include <math.h>
 #include <string.h>
 
+catclust_table *cc_table_like(cc_arena *arena, const catclust_table *table, int64_t n_rows,
+                              bool weighted) {
+    const catclust_layout *layout = table->layout;
+    const int64_t n_tiles = n_rows / CC_TILE + (n_rows % CC_TILE > 0);
+    catclust_table like = *table;
+    like.n_rows = n_rows, like.n_tiles = n_tiles, like.arena = (cc_arena){0};
+    like.codes = cc_allocate(arena, n_tiles, CC_TILE * (size_t)layout->n_planes);
+    like.numbers = cc_allocate(arena, n_tiles, CC_TILE * cc_number_size(table) * layout->n_numbers);
+    like.weights = weighted ? cc_allocate(arena, n_tiles, CC_TILE * sizeof(double)) : NULL;
+    return CC_COPY(arena, &like, 1);
+}
+
 catclust_table *cc_table_new(const catclust_layout *layout, int64_t n_rows, bool weighted,
                              const cc_scale *scales) {
-    catclust_table table = {.layout = layout, .n_rows = n_rows, .total_weight = (double)n_rows};
-    table.n_tiles = n_rows / CC_TILE + (n_rows % CC_TILE > 0);
-    size_t plane = CC_TILE, numbers = CC_TILE * sizeof(double);
-    table.codes = cc_allocate(&table.arena, table.n_tiles, plane * (size_t)layout->n_planes);
-    table.numbers = cc_allocate(&table.arena, table.n_tiles,
-                                (scales ? plane : numbers) * (size_t)layout->n_numbers);
-    if (scales && (table.scales = CC_NEW(&table.arena, cc_scale, layout->n_numbers)))
-        memcpy(table.scales, scales, (size_t)layout->n_numbers * sizeof *scales);
-    if (weighted) table.weights = cc_allocate(&table.arena, table.n_tiles, numbers);
-    table.magnitudes = CC_NEW(&table.arena, double, layout->n_numbers);
-    catclust_table *handle = CC_NEW(&table.arena, catclust_table, 1);
-    if (handle)
-        *handle = table;
+    cc_arena arena = {0};
+    catclust_table model = {layout, .total_weight = (double)n_rows};
+    if (scales) model.scales = CC_COPY(&arena, scales, layout->n_numbers);
+    model.magnitudes = CC_NEW(&arena, double, layout->n_numbers);
+    catclust_table *table = cc_table_like(&arena, &model, n_rows, weighted);
+    if (table)
+        table->arena = arena;
     else
-        cc_arena_free(table.arena);
-    return handle;
+        cc_arena_free(arena);
+    return table;
 }
 
 void cc_table_seal_weights(catclust_table *table) {
@@ -47,7 +53,7 @@ void cc_copy_row(catclust_table *to, int64_t to_row, const catclust_table *from,
         else
             ((double *)numbers.first)[j * CC_TILE] = cc_number(given, j);
     }
-    if (to->weights) to->weights[to_row] = cc_row_weight(from, from_row);
+    if (to->weights) to->weights[to_row] = cc_weight(from->weights, from_row);
 }
 
 static inline void gather(void *restrict to, const void *from, size_t size, int64_t n_columns,

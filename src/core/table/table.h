@@ -29,6 +29,11 @@ struct catclust_table {
 catclust_table *cc_table_new(const catclust_layout *layout, int64_t n_rows, bool weighted,
                              const cc_scale *scales);
 
+/* Room in the arena for some of a table's rows, or null. Its totals and flags, which are bounds for
+ * any of them, stay. */
+catclust_table *cc_table_like(cc_arena *arena, const catclust_table *table, int64_t n_rows,
+                              bool weighted);
+
 /* Totals the weights once they are written, and rounds them so that sums are exact. */
 void cc_table_seal_weights(catclust_table *table);
 
@@ -100,8 +105,9 @@ static inline const double *cc_tile_numbers(const catclust_table *table, int64_t
     return scratch;
 }
 
-static inline double cc_row_weight(const catclust_table *table, int64_t row) {
-    return table->weights ? table->weights[row] : 1;
+/* Null stands for weights of 1. */
+static inline double cc_weight(const double *weights, int64_t row) {
+    return weights ? weights[row] : 1;
 }
 
 /* Passes over a table take a block of tiles per task. Its size must not depend on the threads,
@@ -120,14 +126,16 @@ static inline cc_blocks cc_split(int64_t n_tiles, double tile_ns) {
     return cc_blocks_of(n_tiles, 1 + (int64_t)(wanted_ns / (tile_ns + 1)), tile_ns);
 }
 
-/* A job with a task per block. */
-static inline cc_job cc_block_job(cc_blocks blocks, void *context) {
-    return (cc_job){blocks.n_blocks, blocks.block_ns, .context = context};
+/* A job with a task per block, whose function is called for each tile. */
+static inline cc_job cc_tile_job(cc_blocks blocks, void *context) {
+    return (cc_job){blocks.n_blocks, blocks.block_ns, .context = context, blocks.n_tiles,
+                    blocks.tiles_per_block};
 }
 
 /* The same, where it is all that a call does. */
 static inline cc_job cc_only_job(cc_blocks blocks, void *context) {
-    return (cc_job){blocks.n_blocks, blocks.block_ns, .is_whole_run = true, .context = context};
+    return (cc_job){blocks.n_blocks, blocks.block_ns, .is_whole_run = true,
+                    context,         blocks.n_tiles,  blocks.tiles_per_block};
 }
 
 #define CC_FOR_TILES(tile, blocks, block)                                                          \

@@ -4,7 +4,7 @@
 
 #include "algorithms/cactus/cactus.h"
 #include "runtime/run.h"
-#include "table/table.h"
+#include "table/row_set.h"
 
 enum { BLOCK_WORDS = 32, BLOCK_ROWS = 64 * BLOCK_WORDS, TASK_BLOCKS = 8 };
 enum { UNUSED = 0 }; /* the map that takes the levels of no region */
@@ -20,14 +20,12 @@ typedef struct {
     row_bits *maps;          /* [block][map] */
     row_bits *open, *inside; /* per block: unlabelled rows, and those of them in the region */
 
-    int64_t
-        *steps; /* the region: for each of its columns, its gaps' map, its levels', then UNUSED */
+    int64_t *steps; /* for each column of the region: its gaps' map, its levels', then UNUSED */
     int64_t n_steps, n_columns, allowed;
 } claiming;
 
-static void map_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const claiming *self = context;
+static void map_block(cc_worker worker, int64_t block) {
+    const claiming *self = worker.context;
     const catclust_layout *layout = self->table->layout;
     row_bits *maps = self->maps + block * self->n_maps;
     for (int word = 0; word < BLOCK_WORDS; word++) {
@@ -123,9 +121,8 @@ static row_bits open_rows_inside(const claiming *self, int64_t block) {
     return inside;
 }
 
-static void weigh_blocks(void *context, int64_t task, int worker, double *total) {
-    (void)worker;
-    const claiming *self = context;
+static void weigh_blocks(cc_worker worker, int64_t task) {
+    const claiming *self = worker.context;
     const double *weights = self->table->weights;
     int64_t end = cc_min((task + 1) * TASK_BLOCKS, self->n_blocks), count = 0;
     double weight = 0;
@@ -138,16 +135,15 @@ static void weigh_blocks(void *context, int64_t task, int worker, double *total)
                 weight += weights[block * BLOCK_ROWS + 64 * w + __builtin_ctzll(word)];
         }
     }
-    *total = weights ? weight : (double)count;
+    *worker.sums = weights ? weight : (double)count;
 }
 
 static void label_inside(const claiming *self, int32_t label, int32_t *labels) {
     for (int64_t block = 0; block < self->n_blocks; block++) {
         for (int w = 0; w < BLOCK_WORDS; w++) {
-            uint64_t word = self->inside[block].words[w];
-            self->open[block].words[w] &= ~word;
-            for (; word; word &= word - 1)
-                labels[block * BLOCK_ROWS + 64 * w + __builtin_ctzll(word)] = label;
+            self->open[block].words[w] &= ~self->inside[block].words[w];
+            CC_FOR_BITS(r, self->inside[block].words[w])
+                labels[block * BLOCK_ROWS + 64 * w + r] = label;
         }
     }
 }

@@ -65,12 +65,9 @@ catclust_status cc_grow_regions(const catclust_layout *layout, cc_connections co
     if (!layout || !connections.strengths || !regions || !n_regions) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     int64_t n = layout->n_slots;
-    growing self = {n,
-                    connections.strengths,
-                    connections.bar,
-                    CC_NEW(&run.arena, int64_t, n),
-                    CC_NEW(&run.arena, option, n),
-                    CC_NEW(&run.arena, int64_t, n + 1)};
+    growing self = {n, connections.strengths, connections.bar, CC_NEW(&run.arena, int64_t, n)};
+    self.options = CC_NEW(&run.arena, option, n);
+    self.members = CC_NEW(&run.arena, int64_t, n + 1);
     bool *is_held = CC_NEW(&run.arena, bool, n *n);
     for (int64_t j = 0; j < layout->n_categories && cc_ok(&run); j++)
         for (int32_t code = 0; code < layout->categories[j].n_levels + 2; code++)
@@ -79,8 +76,7 @@ catclust_status cc_grow_regions(const catclust_layout *layout, cc_connections co
     *n_regions = 0;
     for (int64_t s = 0; s < connections.n_seeds && cc_ok(&run); s++) {
         int64_t seed = connections.seeds[s];
-        if (seed < 0 || seed >= n * n) run.status = CATCLUST_INVALID;
-        if (run.status || is_held[seed]) continue;
+        if (!cc_require(&run, seed >= 0 && seed < n * n) || is_held[seed]) continue;
         if (++*n_regions > capacity) break;
         grow(&self, seed / n, seed % n);
         for (int64_t a = 0; a < self.n_members; a++) {

@@ -13,9 +13,8 @@ typedef struct {
 
 /* A task owns the counts of one column's slots. Successive additions go to different columns, so
  * none waits for the one before. */
-static void count_column(void *context, int64_t column, int worker) {
-    (void)worker;
-    const counting *self = context;
+static void count_column(cc_worker worker, int64_t column) {
+    const counting *self = worker.context;
     const catclust_table *table = self->table;
     const cc_place *places = table->layout->places;
     int64_t n_columns = table->layout->n_columns, n_slots = table->layout->n_slots;
@@ -23,7 +22,7 @@ static void count_column(void *context, int64_t column, int worker) {
     for (int64_t row = self->first_tile * CC_TILE; row < end; row++) {
         const uint8_t *codes = cc_row_codes(table, row);
         int64_t slot = places[column].slot + codes[places[column].plane * CC_TILE];
-        double *counts = self->counts + slot * n_slots, weight = cc_row_weight(table, row);
+        double *counts = self->counts + slot * n_slots, weight = cc_weight(table->weights, row);
         for (int64_t j = column + 1; j < n_columns; j++)
             counts[places[j].slot + codes[places[j].plane * CC_TILE]] += weight;
     }

@@ -78,9 +78,8 @@ cc_backtracker *cc_backtracker_new(cc_run *run, const cc_graph *graph) {
     parts.urgencies = CC_NEW(arena, double, n);
     parts.trail = CC_NEW(arena, int32_t, n);
     parts.n_used = CC_NEW(arena, int32_t, n + 1);
-    cc_backtracker *self = CC_NEW(arena, cc_backtracker, 1);
+    cc_backtracker *self = CC_COPY(arena, &parts, 1);
     if (!self) return NULL;
-    *self = parts;
     peel(self);
     for (int32_t g = 0; g < n; g++) self->winners[n + g] = g;
     for (int32_t g = 0; g < n; g++) rank(self, g);

@@ -47,8 +47,7 @@ static solving begin(cc_run *run, const cc_graph *graph, const double *costs) {
     self.odds = CC_NEW(&run->arena, double, k);
     self.tried = cc_allocate(&run->arena, n, (size_t)k * sizeof(bool));
     for (int32_t g = 0; g < n && cc_ok(run); g++)
-        for (int32_t c = 1; c < k; c++)
-            if (cost_of(&self, g, c) < cost_of(&self, g, self.cheapest[g])) self.cheapest[g] = c;
+        self.cheapest[g] = (int32_t)cc_argmin(costs + g * k, k);
     return self;
 }
 
@@ -162,9 +161,8 @@ catclust_status cc_links_improve(const cc_graph *graph, const double *costs, int
         if (colours[g] < 0 || colours[g] >= graph->n_colours) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     solving self = begin(&run, graph, costs);
-    int32_t *proposal = CC_NEW(&run.arena, int32_t, graph->n_groups);
+    int32_t *proposal = CC_COPY(&run.arena, self.cheapest, graph->n_groups);
     if (!cc_ok(&run)) return cc_end(&run);
-    memcpy(proposal, self.cheapest, (size_t)graph->n_groups * sizeof *proposal);
     repair(&self, proposal, PASSES_PER_REPAIR * self.pass);
     descend(&self, proposal);
     descend(&self, colours);

@@ -21,16 +21,13 @@ static uint64_t cell_of(const cc_grid *grid, int64_t n_numbers, cc_numbers numbe
 typedef struct {
     const cc_grid *grid;
     const catclust_table *table;
-    cc_blocks blocks;
     uint64_t *cells;
 } locating;
 
-static void locate_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const locating *self = context;
+static void locate_tile(cc_worker worker, int64_t tile) {
+    const locating *self = worker.context;
     const catclust_table *table = self->table;
-    int64_t height = self->blocks.tiles_per_block * CC_TILE;
-    for (int64_t row = block * height; row < cc_min((block + 1) * height, table->n_rows); row++)
+    for (int64_t row = tile * CC_TILE; row < cc_min((tile + 1) * CC_TILE, table->n_rows); row++)
         self->cells[row] =
             cell_of(self->grid, table->layout->n_numbers, cc_row_numbers(table, row));
 }
@@ -40,8 +37,8 @@ catclust_status cc_grid_rows(const cc_grid *grid, const catclust_table *table, u
     if (grid->n_intervals < 1) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     double tile_ns = CC_TILE * (1 + 4 * (double)table->layout->n_numbers);
-    locating self = {grid, table, cc_split(table->n_tiles, tile_ns), cells};
-    cc_parallel_for(&run, cc_block_job(self.blocks, &self), locate_block);
+    locating self = {grid, table, cells};
+    cc_parallel_for(&run, cc_tile_job(cc_split(table->n_tiles, tile_ns), &self), locate_tile);
     return cc_end(&run);
 }
 

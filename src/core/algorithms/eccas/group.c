@@ -1,7 +1,6 @@
 /* Supervised grouping. Under single linkage the group nearest to another lies across its shortest
  * edge in the spanning tree. So the edges are taken from the shortest: one between classes closes
  * both its groups for good, and so does one that reaches a closed group; any other merges two. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "algorithms/eccas/eccas.h"

@@ -18,7 +18,6 @@ typedef struct {
     cc_counts sizes, voters;
     int32_t n_nearest;
     voter *nearest; /* [worker][row][n_nearest], nearest first */
-    cc_blocks blocks;
     double *shares;
 } voting;
 
@@ -68,7 +67,9 @@ static void count_votes(const voting *self, const voter *nearest, int64_t count,
     for (int32_t class = 0; class < clusters->n_classes; class++) shares[class] /= total;
 }
 
-static void vote_tile(const voting *self, int64_t tile, voter *nearest) {
+static void vote_tile(cc_worker worker, int64_t tile) {
+    const voting *self = worker.context;
+    voter *nearest = self->nearest + (int64_t)worker.id * CC_TILE * self->n_nearest;
     int64_t n_rows = self->table->n_rows, n_classes = self->clusters->n_classes;
     double bounds[CC_TILE], *shares = self->shares + tile * CC_TILE * n_classes;
     for (int r = 0; r < CC_TILE; r++) bounds[r] = NAN;
@@ -80,12 +81,6 @@ static void vote_tile(const voting *self, int64_t tile, voter *nearest) {
                 count_votes(self, nearest + r * self->n_nearest,
                             cc_min(self->voters.values[j], size), shares + r * n_classes);
     }
-}
-
-static void vote_block(void *context, int64_t block, int worker) {
-    const voting *self = context;
-    CC_FOR_TILES(tile, self->blocks, block)
-        vote_tile(self, tile, self->nearest + (int64_t)worker * CC_TILE * self->n_nearest);
 }
 
 /* The last count, or 0 unless they are positive and ascend. */
@@ -106,11 +101,10 @@ catclust_status cc_eccas_vote(const cc_eccas_clusters *clusters, const catclust_
     voter *nearest = cc_allocate(&run.arena, m, (size_t)run.n_threads * CC_TILE * sizeof(voter));
     catclust_assigner *assigner = cc_eccas_assigner(&run, table->layout, clusters, k);
     if (!assigner) return cc_end(&run);
-    for (int32_t c = 0; c < k; c++)
-        cc_assigner_set(assigner, c, cc_centre(table->layout, &clusters->centres, c));
-    voting self = {clusters, table, run.kernels, &assigner->probes, sizes, voters, m, nearest};
-    self.blocks = cc_split(table->n_tiles, k * cc_tile_ns(&assigner->metric) + CC_TILE * 50.0 * m);
-    self.shares = shares;
-    cc_parallel_for(&run, cc_only_job(self.blocks, &self), vote_block);
+    cc_assigner_load(assigner, clusters->centres.values);
+    voting self = {clusters, table,   run.kernels, &assigner->probes, sizes, voters,
+                   m,        nearest, shares};
+    double tile_ns = k * cc_tile_ns(&assigner->metric) + CC_TILE * 50.0 * m;
+    cc_parallel_for(&run, cc_only_job(cc_split(table->n_tiles, tile_ns), &self), vote_tile);
     return cc_end(&run);
 }

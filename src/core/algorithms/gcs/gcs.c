@@ -1,6 +1,5 @@
 /* Growing cell structures (Fritzke, 1994). */
 #include <math.h>
-#include <string.h>
 
 #include "algorithms/gcs/complex.h"
 #include "model/centres.h"
@@ -134,14 +133,13 @@ static catclust_network *export_network(const growth *self, const catclust_centr
     cc_arena arena = {0};
     catclust_network network = {*start, mesh->size, mesh->n_corners / mesh->size};
     network.cells.values = cc_allocate(&arena, self->store->count, width * sizeof(double));
-    network.simplices = CC_NEW(&arena, int32_t, mesh->n_corners);
+    network.simplices = CC_COPY(&arena, mesh->cells, mesh->n_corners);
     owned_network *owned = CC_NEW(&arena, owned_network, 1);
     if (!owned) {
         cc_arena_free(arena);
         return NULL;
     }
     cc_prototypes_export(self->store, &network.cells);
-    memcpy(network.simplices, mesh->cells, (size_t)mesh->n_corners * sizeof *mesh->cells);
     *owned = (owned_network){network, arena};
     return &owned->network;
 }

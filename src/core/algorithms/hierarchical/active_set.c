@@ -11,17 +11,6 @@ int64_t cc_count_leaves(const catclust_source *source) {
     return valid ? source->rows->n_rows : 0;
 }
 
-static catclust_table *copy_cells(const catclust_table *from) {
-    catclust_table *to = cc_table_new(from->layout, from->n_rows, false, from->scales);
-    if (!to) return NULL;
-    size_t size = (size_t)from->n_tiles * CC_TILE;
-    memcpy(to->codes, from->codes, size * (size_t)from->layout->n_planes);
-    memcpy(to->numbers, from->numbers,
-           size * (size_t)from->layout->n_numbers * cc_number_size(from));
-    to->code_gaps = from->code_gaps, to->number_gaps = from->number_gaps;
-    return to;
-}
-
 cc_active_set *cc_active_open(cc_run *run, const catclust_source *source, bool by_order) {
     int64_t n = cc_count_leaves(source), n_tiles = cc_ceil_div(n, CC_TILE);
     int64_t *rows = CC_NEW(&run->arena, int64_t, n_tiles *CC_TILE);
@@ -33,23 +22,23 @@ cc_active_set *cc_active_open(cc_run *run, const catclust_source *source, bool b
 
     catclust_source placed = *source;
     if (!source->matrix) {
-        if (!(self->table = copy_cells(source->rows))) run->arena.failed = true;
-        placed = (catclust_source){source->metric, self->table, source->rows,
+        const catclust_table *from = source->rows;
+        if (!(self->table = cc_table_like(&run->arena, from, n, false))) return NULL;
+        const size_t height = (size_t)n_tiles * CC_TILE;
+        memcpy(self->table->codes, from->codes, height * from->layout->n_planes);
+        memcpy(self->table->numbers, from->numbers,
+               height * from->layout->n_numbers * cc_number_size(from));
+        placed = (catclust_source){source->metric, self->table, from,
                                    .first_unrelated = &self->first_unrelated};
     }
-    if (!cc_ok(run) || !(self->readers = cc_readers_new(run, &placed, run->n_threads))) {
-        cc_active_close(self);
-        return NULL;
-    }
+    if (!(self->readers = cc_readers_new(run, &placed, run->n_threads))) return NULL;
     self->narrow = by_order && cc_source_is_counted(source, self->distance_of);
     self->tile_ns = self->readers->tile_ns + (self->narrow ? 0 : CC_TILE / 2);
     return self;
 }
 
 void cc_active_close(cc_active_set *self) {
-    if (!self) return;
-    catclust_table_free(self->table);
-    if (self->first_unrelated == INT64_MAX || !self->source.first_unrelated) return;
+    if (!self || self->first_unrelated == INT64_MAX || !self->source.first_unrelated) return;
     /* The reader noted the query and a place, which may have changed hands since. */
     const catclust_table *table = self->source.rows;
     int64_t n = self->n_rows, query = self->first_unrelated / n, row = 0;

@@ -24,7 +24,7 @@ int64_t cc_count_leaves(const catclust_source *source);
  * the order of distances matters, so that distance rows can be narrow if the source is counted. */
 cc_active_set *cc_active_open(cc_run *run, const catclust_source *source, bool by_order);
 
-/* Passes on any pair of unrelated rows that was met, and frees the cells. Takes null too. */
+/* Passes on any pair of unrelated rows that was met. Takes null too. */
 void cc_active_close(cc_active_set *active);
 
 void cc_active_put(cc_active_set *active, int64_t place, int64_t row);

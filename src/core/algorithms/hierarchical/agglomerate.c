@@ -24,9 +24,8 @@ typedef struct {
     cc_least *found;
 } sweeping;
 
-static void sweep_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const sweeping *self = context;
+static void sweep_block(cc_worker worker, int64_t block) {
+    const sweeping *self = worker.context;
     int64_t first = self->first_tile + block * self->n_tiles / self->n_blocks;
     int64_t end = self->first_tile + (block + 1) * self->n_tiles / self->n_blocks;
     self->found[block] = self->scan(self->context, first, end);

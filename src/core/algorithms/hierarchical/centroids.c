@@ -296,9 +296,8 @@ cc_store cc_centre_store(cc_run *run, const catclust_source *source, catclust_li
     store.bin_sums = CC_NEW(arena, double, n_bins);
     store.pairs = CC_NEW(arena, double, 2 * layout->n_slots);
     store.touched = CC_NEW(arena, int32_t, layout->n_slots);
-    centre_store *self = CC_NEW(arena, centre_store, 1);
+    centre_store *self = CC_COPY(arena, &store, 1);
     if (!self) return (cc_store){0};
-    *self = store;
     self->query.plain = !cc_squares_distances(method);
     describe_levels(self, source->metric->spec.mismatch_cost);
     for (int64_t row = 0; row < n && cc_continue(run); row++) add_leaf(self, source, row);

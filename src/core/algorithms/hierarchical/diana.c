@@ -35,12 +35,12 @@ typedef struct {
     int64_t first_tile, end_tile;
 } dividing;
 
-static void survey_batch(void *context, int64_t batch, int worker) {
-    const dividing *self = context;
-    cc_reader *reader = &self->active->readers[worker];
+static void survey_batch(cc_worker worker, int64_t batch) {
+    const dividing *self = worker.context;
+    cc_reader *reader = &self->active->readers[worker.id];
     const int64_t first = self->now.begin + batch * CC_BATCH;
-    const int count = (int)cc_min(CC_BATCH, self->now.end - first);
-    cc_reader_load(reader, self->active->rows + first, count);
+    cc_reader_load(reader, self->active->rows, first, self->now.end);
+    const int count = reader->count;
     double sums[CC_BATCH] = {0}, eccentricities[CC_BATCH] = {0};
     int64_t farthest[CC_BATCH];
     for (int q = 0; q < count; q++) farthest[q] = reader->queries[q];
@@ -90,7 +90,7 @@ static cc_least read_tiles(void *context, int64_t first, int64_t end) {
 }
 
 static void read_distance_row(dividing *self, const member *query) {
-    cc_reader_load(self->active->readers, &query->row, 1);
+    cc_reader_load(self->active->readers, &query->row, 0, 1);
     cc_sweep(self->run, self->first_tile, self->end_tile, self->active->tile_ns, read_tiles, self);
     self->distances[query - self->members] = 0;
 }
@@ -124,8 +124,7 @@ static double find_diameter(dividing *self) {
 /* Moves members to the splinter group while any is nearer to it than to the others, on average. A
  * member's copies follow it at once, so that they act as one row of their total weight. */
 static void splinter(dividing *self, double diameter) {
-    member *const first = self->members + self->now.begin, *const end =
-                                                               self->members + self->now.end;
+    member *first = self->members + self->now.begin, *end = self->members + self->now.end;
     const double *distances = self->distances + self->now.begin, tie = TIE * diameter;
     double staying = 0, moved = 0;
     for (member *own = first; own < end; own++)
@@ -196,7 +195,7 @@ static void divide(dividing *self, cluster *stack, cc_merge *merges) {
 }
 
 static void analyse(cc_run *run, const catclust_source *source, cc_weights weights,
-                    const catclust_linkage_spec *spec, cc_merge *merges) {
+                    catclust_linkage_spec spec, cc_merge *merges) {
     (void)spec;
     const int64_t n = cc_count_leaves(source);
     dividing self = {run, .copy = weights.copy};

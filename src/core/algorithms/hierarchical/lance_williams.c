@@ -127,7 +127,7 @@ static void *current_row(row_cache *self, int64_t id, int64_t first_tile) {
     if (!own->distances) lend_row(self, id);
     self->query = id;
     if (first_tile < own->first_tile) {
-        cc_reader_load(self->active->readers, &id, 1);
+        cc_reader_load(self->active->readers, &id, 0, 1);
         cc_sweep(self->run, first_tile, own->first_tile, self->active->tile_ns, read_tiles, self);
         own->first_tile = first_tile, own->seen = 0;
     }
@@ -225,9 +225,8 @@ cc_store cc_lance_williams_store(cc_run *run, cc_active_set *active, catclust_li
      * distance rows from falling into one set of the cache. */
     const size_t row_bytes = (size_t)size * cc_entry_size(active) + 64;
     char *memory = cc_allocate(arena, n_cached, row_bytes);
-    row_cache *self = CC_NEW(arena, row_cache, 1);
+    row_cache *self = CC_COPY(arena, &store, 1);
     if (!self) return (cc_store){0};
-    *self = store;
     for (int64_t i = 0; i < n_cached; i++)
         self->spare_rows[n_cached - 1 - i] = memory + (size_t)i * row_bytes;
     for (int64_t row = 0; row < n && spec.method == CATCLUST_FLEXIBLE; row++)

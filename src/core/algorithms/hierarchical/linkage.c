@@ -29,7 +29,7 @@ static bool allows_chain(catclust_linkage_method method) {
            method == CATCLUST_WEIGHTED || method == CATCLUST_WARD;
 }
 
-static void find_merges(cc_run *run, const catclust_source *source, cc_weights weights,
+static void agglomerate(cc_run *run, const catclust_source *source, cc_weights weights,
                         catclust_linkage_spec spec, cc_merge *merges) {
     bool has_centres = cc_centres_suffice(source, spec.method);
     cc_active_set *active =
@@ -43,17 +43,12 @@ static void find_merges(cc_run *run, const catclust_source *source, cc_weights w
         (allows_chain(spec.method) ? cc_nn_chain : cc_generic_linkage)(run, store, merges);
     }
     cc_active_close(active);
-}
-
-static void agglomerate(cc_run *run, const catclust_source *source, cc_weights weights,
-                        const catclust_linkage_spec *spec, cc_merge *merges) {
     int64_t n = cc_count_leaves(source);
-    find_merges(run, source, weights, *spec, merges);
-    if (spec->method == CATCLUST_SINGLE || allows_chain(spec->method))
+    if (spec.method == CATCLUST_SINGLE || allows_chain(spec.method))
         cc_sort_merges(run, merges, n - 1);
     for (int64_t i = 0; i < n - 1 && cc_ok(run); i++) {
         double *height = &merges[i].height;
-        if (cc_squares_distances(spec->method))
+        if (cc_squares_distances(spec.method))
             *height = sqrt(fmax(*height, 0));
         else if (i > 0) /* a fall can only be rounding */
             *height = fmax(*height, merges[i - 1].height);
@@ -86,7 +81,7 @@ catclust_status cc_grow_tree(cc_route route, const catclust_source *source,
     deduplicate(&run, source, spec, &dedup);
     cc_merge *merges = CC_NEW(&run.arena, cc_merge, cc_count_leaves(source));
     cc_weights weights = weights_new(&run, &dedup.source, dedup.weights);
-    if (cc_ok(&run)) route(&run, &dedup.source, weights, spec, merges);
+    if (cc_ok(&run)) route(&run, &dedup.source, weights, *spec, merges);
     if (cc_ok(&run) && dedup.firsts) expand(&dedup, merges);
     cc_dedup_close(&dedup);
     cc_write_tree(&run, merges, cc_count_leaves(source), tree);

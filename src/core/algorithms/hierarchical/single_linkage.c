@@ -62,12 +62,12 @@ static void relax(void *context, int64_t row, int64_t place) {
     spanning *self = context;
     cc_active_set *active = self->active;
     const int64_t last = self->prim.n_outside;
-    cc_reader_load(active->readers, &row, 1);
+    cc_reader_load(active->readers, &row, 0, 1);
     cc_active_put(active, place, active->rows[last]);
     active->rows[last] = -1;
     if (self->bitmaps) {
         set_distance(self, place, self->prim.distances[place], self->most[last]);
-        cc_bitmaps_refresh(self->bitmaps, active->table, place);
+        cc_bitmaps_refresh(self->bitmaps, place);
         cc_seeker_aim(&self->seeker, self->bitmaps, active->readers, 0);
     }
     cc_sweep(self->run, 0, cc_ceil_div(last, CC_STRIP), self->strip_ns, sweep_strips, self);

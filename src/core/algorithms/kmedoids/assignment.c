@@ -47,30 +47,22 @@ void cc_assignment_clear(cc_assignment *assignment) {
     }
 }
 
-static cc_blocks row_blocks(const cc_assignment *assignment) {
-    return cc_split(assignment->readers->n_tiles, assignment->readers->tile_ns);
-}
-
-static void measure_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const cc_assignment *assignment = context;
-    cc_blocks blocks = row_blocks(assignment);
-    CC_FOR_TILES(tile, blocks, block) {
-        double (*out)[CC_TILE] = (void *)(assignment->to_candidate + tile * CC_TILE);
-        _Alignas(64) uint8_t counts[1][CC_TILE];
-        if (assignment->counted) {
-            cc_read_counts(assignment->readers, tile, counts);
-            for (int r = 0; r < CC_TILE; r++) out[0][r] = assignment->distance_of[counts[0][r]];
-        } else {
-            cc_read_distances(assignment->readers, tile, out);
-        }
+static void measure_tile(cc_worker worker, int64_t tile) {
+    const cc_assignment *assignment = worker.context;
+    double (*out)[CC_TILE] = (void *)(assignment->to_candidate + tile * CC_TILE);
+    _Alignas(64) uint8_t counts[1][CC_TILE];
+    if (assignment->counted) {
+        cc_read_counts(assignment->readers, tile, counts);
+        for (int r = 0; r < CC_TILE; r++) out[0][r] = assignment->distance_of[counts[0][r]];
+    } else {
+        cc_read_distances(assignment->readers, tile, out);
     }
 }
 
 static bool measure_candidate(cc_assignment *assignment, int64_t row) {
-    cc_blocks blocks = row_blocks(assignment);
-    cc_reader_load(assignment->readers, &row, 1);
-    cc_parallel_for(assignment->run, cc_block_job(blocks, assignment), measure_block);
+    cc_blocks blocks = cc_split(assignment->readers->n_tiles, assignment->readers->tile_ns);
+    cc_reader_load(assignment->readers, &row, 0, 1);
+    cc_parallel_for(assignment->run, cc_tile_job(blocks, assignment), measure_tile);
     assignment->to_candidate[row] = 0; /* a given matrix may have rounding on its diagonal */
     return cc_ok(assignment->run);
 }
@@ -104,7 +96,7 @@ static void install(cc_assignment *assignment, int32_t medoid, int64_t candidate
         } else {
             offer(assignment, row, medoid);
         }
-        cost += cc_weight_of(assignment, row) * assignment->nearest[row];
+        cost += cc_weight(assignment->weights, row) * assignment->nearest[row];
     }
     assignment->cost = cost;
     assignment->n_changes++;
@@ -119,7 +111,8 @@ bool cc_try_swap(cc_assignment *assignment, int64_t candidate) {
     double *losses = assignment->losses, kept = 0;
     memset(losses, 0, (size_t)assignment->n_medoids * sizeof *losses);
     for (int64_t row = 0; row < assignment->n_rows; row++) {
-        double distance = assignment->to_candidate[row], weight = cc_weight_of(assignment, row);
+        double distance = assignment->to_candidate[row],
+               weight = cc_weight(assignment->weights, row);
         double with = distance < assignment->nearest[row] ? distance : assignment->nearest[row];
         double without = distance < assignment->second[row] ? distance : assignment->second[row];
         kept += weight * with;

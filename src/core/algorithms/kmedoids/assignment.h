@@ -25,10 +25,6 @@ typedef struct {
 /* Whether a cost is lower by more than rounding could explain. */
 static inline bool cc_is_cheaper(double cost, double than) { return cost < than * (1 - 1e-12); }
 
-static inline double cc_weight_of(const cc_assignment *assignment, int64_t row) {
-    return assignment->weights ? assignment->weights[row] : 1;
-}
-
 /* Room for `capacity` medoids; check the run before use. */
 cc_assignment cc_assignment_new(cc_run *run, const catclust_source *source, const double *weights,
                                 int32_t capacity);

@@ -51,7 +51,7 @@ static int64_t draw_row(search *self, bool by_cost) {
     for (int64_t row = 0; row < assignment->n_rows; row++) {
         double nearest = assignment->nearest[row];
         double pull = by_cost && assignment->n_medoids ? nearest : nearest > 0;
-        target += self->chances[row] = pull * cc_weight_of(assignment, row);
+        target += self->chances[row] = pull * cc_weight(assignment->weights, row);
     }
     target *= cc_random_unit(&self->random);
     return cc_locate(self->chances, assignment->n_rows, &target);
@@ -123,8 +123,7 @@ static void search_all(cc_run *run, const catclust_source *source, const double 
     search self = {run, plan, cc_assignment_new(run, source, weights, plan->n_medoids),
                    .random = {plan->seed}};
     cc_assignment *assignment = &self.assignment;
-    if (cc_ok(run) && !is_valid(plan, &assignment->readers->source)) run->status = CATCLUST_INVALID;
-    if (!cc_ok(run)) return;
+    if (!cc_ok(run) || !cc_require(run, is_valid(plan, &assignment->readers->source))) return;
     self.swaps = cc_swap_costs_new(assignment, plan->n_medoids, plan->spare_bytes);
     self.chances = CC_NEW(&run->arena, double, assignment->n_rows);
     self.homes = CC_NEW(&run->arena, int32_t, self.swaps.stripe_tiles *CC_TILE);
@@ -138,7 +137,7 @@ static void search_all(cc_run *run, const catclust_source *source, const double 
         *result = (cc_medoid_result){assignment->n_medoids, n_iterations};
         memcpy(medoids, assignment->medoids, (size_t)assignment->n_medoids * sizeof *medoids);
     }
-    if (cc_ok(run) && !isfinite(least)) run->status = CATCLUST_INVALID; /* the costs overflow */
+    cc_require(run, isfinite(least)); /* the costs may overflow */
 }
 
 catclust_status cc_find_medoids(const catclust_source *source, const double *weights,

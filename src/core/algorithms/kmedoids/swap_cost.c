@@ -15,32 +15,24 @@ static const double RECALL_NS = 100;
 /* Threads that write within one fresh huge page both stall on its fault. */
 static const double FILL_BYTES = 4 << 20, FILL_NS = 2e7;
 
-typedef struct {
-    const cc_swap_costs *swaps;
-    int64_t rows_per_task;
-} filling;
-
-static void fill_rows(void *context, int64_t task, int worker) {
-    const filling *self = context;
-    const cc_swap_costs *swaps = self->swaps;
+static void fill_batch(cc_worker worker, int64_t batch) {
+    const cc_swap_costs *swaps = worker.context;
     const cc_assignment *assignment = swaps->assignment;
-    cc_reader *reader = &assignment->readers[worker];
-    int64_t end = cc_min((task + 1) * self->rows_per_task, assignment->n_rows);
-    for (int64_t row = task * self->rows_per_task; row < end; row += CC_BATCH) {
-        cc_reader_load_range(reader, row, (int)cc_min(CC_BATCH, end - row));
-        for (int64_t tile = 0; tile < reader->n_tiles; tile++) {
-            int64_t at = row * assignment->stride + tile * CC_TILE;
-            if (swaps->counts) {
-                _Alignas(64) uint8_t counts[CC_BATCH][CC_TILE];
-                cc_read_counts(reader, tile, counts);
-                for (int q = 0; q < reader->count; q++)
-                    memcpy(swaps->counts + at + q * assignment->stride, counts[q], sizeof *counts);
-            } else {
-                _Alignas(64) double block[CC_BATCH][CC_TILE];
-                cc_read_distances(reader, tile, block);
-                for (int q = 0; q < reader->count; q++)
-                    memcpy(swaps->distances + at + q * assignment->stride, block[q], sizeof *block);
-            }
+    cc_reader *reader = &assignment->readers[worker.id];
+    const int64_t row = batch * CC_BATCH;
+    cc_reader_load(reader, NULL, row, assignment->n_rows);
+    for (int64_t tile = 0; tile < reader->n_tiles; tile++) {
+        int64_t at = row * assignment->stride + tile * CC_TILE;
+        if (swaps->counts) {
+            _Alignas(64) uint8_t counts[CC_BATCH][CC_TILE];
+            cc_read_counts(reader, tile, counts);
+            for (int q = 0; q < reader->count; q++)
+                memcpy(swaps->counts + at + q * assignment->stride, counts[q], sizeof *counts);
+        } else {
+            _Alignas(64) double block[CC_BATCH][CC_TILE];
+            cc_read_distances(reader, tile, block);
+            for (int q = 0; q < reader->count; q++)
+                memcpy(swaps->distances + at + q * assignment->stride, block[q], sizeof *block);
         }
     }
 }
@@ -61,10 +53,9 @@ static void keep_distances(cc_swap_costs *swaps, double spare_bytes) {
     double row_ns = (double)reader->n_tiles * reader->tile_ns;
     double rows = fmin(FILL_BYTES / row_bytes, FILL_NS / row_ns);
     rows = fmin(rows, (double)assignment->n_rows / (4 * run->n_threads));
-    filling self = {swaps, CC_BATCH * (1 + (int64_t)rows / CC_BATCH)};
-    cc_job job = {cc_ceil_div(assignment->n_rows, self.rows_per_task),
-                  (double)self.rows_per_task * row_ns, .context = &self};
-    cc_parallel_for(run, job, fill_rows);
+    cc_blocks batches = cc_blocks_of(cc_ceil_div(assignment->n_rows, CC_BATCH),
+                                     1 + (int64_t)rows / CC_BATCH, CC_BATCH * row_ns);
+    cc_parallel_for(run, cc_tile_job(batches, swaps), fill_batch);
 }
 
 cc_swap_costs cc_swap_costs_new(cc_assignment *assignment, int32_t capacity, double spare_bytes) {
@@ -123,9 +114,9 @@ static cc_swap_rows load_batch(const cc_swap_costs *swaps, cc_reader *reader, in
         batch.offsets[q] = is_kept ? rows[q] * assignment->stride : q * CC_TILE;
         batch.nearest[q] = assignment->nearest[rows[q]];
         batch.second[q] = assignment->second[rows[q]];
-        batch.weights[q] = cc_weight_of(assignment, rows[q]);
+        batch.weights[q] = cc_weight(assignment->weights, rows[q]);
     }
-    if (!is_kept) cc_reader_load(reader, rows, batch.count);
+    if (!is_kept) cc_reader_load(reader, swaps->order, at, end);
     /* A cluster's rows are scattered, so the processor cannot foresee the next batch. */
     for (int64_t q = CC_BATCH; swaps->counts && q < cc_min(2 * CC_BATCH, end - at); q++)
         for (int64_t c = 0; c < swaps->count; c += 64)
@@ -140,9 +131,9 @@ static const uint8_t *counts_of(const cc_swap_costs *swaps, const cc_reader *rea
     return (const uint8_t *)scratch;
 }
 
-static void sum_counts(void *context, int64_t index, int worker) {
-    const cc_swap_costs *swaps = context;
-    cc_reader *reader = &swaps->assignment->readers[worker];
+static void sum_counts(cc_worker worker, int64_t index) {
+    const cc_swap_costs *swaps = worker.context;
+    cc_reader *reader = &swaps->assignment->readers[worker.id];
     cc_piece piece = swaps->pieces[index];
     int64_t n_tiles = count_tiles(swaps), first_tile = swaps->first / CC_TILE;
     _Alignas(64) uint8_t scratch[CC_BATCH][CC_TILE];
@@ -165,10 +156,10 @@ static void sum_counts(void *context, int64_t index, int worker) {
     }
 }
 
-static void sum_distances(void *context, int64_t index, int worker) {
-    const cc_swap_costs *swaps = context;
+static void sum_distances(cc_worker worker, int64_t index) {
+    const cc_swap_costs *swaps = worker.context;
     const cc_assignment *assignment = swaps->assignment;
-    cc_reader *reader = &assignment->readers[worker];
+    cc_reader *reader = &assignment->readers[worker.id];
     cc_piece piece = swaps->pieces[index];
     int64_t n_tiles = count_tiles(swaps), first_tile = swaps->first / CC_TILE;
     _Alignas(64) uint8_t scratch[CC_BATCH][CC_TILE];
@@ -197,9 +188,8 @@ static void sum_distances(void *context, int64_t index, int worker) {
 }
 
 /* Pieces are added in order, so the sums do not depend on the threads. */
-static void total_tile(void *context, int64_t t, int worker) {
-    (void)worker;
-    const cc_swap_costs *swaps = context;
+static void total_tile(cc_worker worker, int64_t t) {
+    const cc_swap_costs *swaps = worker.context;
     double kept[CC_TILE] = {0}, least[CC_TILE];
     for (int r = 0; r < CC_TILE; r++) least[r] = INFINITY;
     int64_t index = 0;

@@ -10,16 +10,13 @@ enum { FEWEST_CENTRES = 8, TILES_PER_TASK = 64 };
 
 void cc_prepare_bounds(cc_lloyd *lloyd) {
     const catclust_table *table = lloyd->table;
-    const catclust_layout *layout = table->layout;
     if (lloyd->centres->kind == CATCLUST_HISTOGRAMS || cc_sum_is_count(&lloyd->assigner->metric) ||
         lloyd->centres->n_centres < FEWEST_CENTRES)
         return;
     cc_arena *arena = &lloyd->run->arena;
     int64_t height = (int64_t)lloyd->run->n_threads * CC_TILE;
     lloyd->margins = CC_NEW(arena, double, table->n_tiles *CC_TILE);
-    lloyd->gathered = *table;
-    lloyd->gathered.codes = CC_NEW(arena, uint8_t, height * layout->n_planes);
-    lloyd->gathered.numbers = cc_allocate(arena, height * layout->n_numbers, cc_number_size(table));
+    lloyd->gathered = cc_table_like(arena, table, height, false);
 }
 
 typedef struct {
@@ -74,8 +71,8 @@ static int find_doubtful(const cc_lloyd *lloyd, int64_t tile, uint8_t *restrict 
     return n_doubtful;
 }
 
-static void reassign_block(void *context, int64_t block, int worker) {
-    reassigning *self = context;
+static void reassign_block(cc_worker worker, int64_t block) {
+    reassigning *self = worker.context;
     cc_lloyd *lloyd = self->lloyd;
     int64_t waiting[CC_TILE], whole[CC_TILE], n_moved = 0;
     int n_waiting = 0;
@@ -83,28 +80,29 @@ static void reassign_block(void *context, int64_t block, int worker) {
         uint8_t doubtful[CC_TILE];
         int n_doubtful = find_doubtful(lloyd, tile, doubtful);
         if (lloyd->assigner->probes.rounded) {
-            if (n_doubtful) n_moved += reassign_picks(lloyd, worker, tile, doubtful, n_doubtful);
+            if (n_doubtful) n_moved += reassign_picks(lloyd, worker.id, tile, doubtful, n_doubtful);
             continue;
         }
         if (n_doubtful > CC_TILE * 3 / 4) {
             for (int r = 0; r < CC_TILE; r++) whole[r] = tile * CC_TILE + r;
-            n_moved += reassign_tile(lloyd, worker, lloyd->table, tile, whole,
+            n_moved += reassign_tile(lloyd, worker.id, lloyd->table, tile, whole,
                                      cc_rows_in_tile(lloyd->table->n_rows, tile));
             continue;
         }
         for (int done = 0, count; done < n_doubtful; done += count) {
             count = (int)cc_min(n_doubtful - done, CC_TILE - n_waiting);
-            cc_gather_rows(&lloyd->gathered, worker * CC_TILE + n_waiting, lloyd->table, tile,
+            cc_gather_rows(lloyd->gathered, worker.id * CC_TILE + n_waiting, lloyd->table, tile,
                            doubtful + done, count);
             for (int i = 0; i < count; i++)
                 waiting[n_waiting++] = tile * CC_TILE + doubtful[done + i];
             if (n_waiting < CC_TILE) continue;
-            n_moved += reassign_tile(lloyd, worker, &lloyd->gathered, worker, waiting, n_waiting);
+            n_moved +=
+                reassign_tile(lloyd, worker.id, lloyd->gathered, worker.id, waiting, n_waiting);
             n_waiting = 0;
         }
     }
     if (n_waiting)
-        n_moved += reassign_tile(lloyd, worker, &lloyd->gathered, worker, waiting, n_waiting);
+        n_moved += reassign_tile(lloyd, worker.id, lloyd->gathered, worker.id, waiting, n_waiting);
     __atomic_fetch_add(&self->n_moved, n_moved, __ATOMIC_RELAXED);
 }
 

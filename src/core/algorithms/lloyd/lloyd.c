@@ -5,29 +5,31 @@
 #include <math.h>
 #include <string.h>
 
-static void assign_block(void *context, int64_t block, int worker) {
-    const cc_lloyd *self = context;
+enum { COST, N_MOVED, N_SUMS };
+
+typedef struct {
+    double cost;
+    int64_t n_moved;
+} pass_result;
+
+static void assign_tile(cc_worker worker, int64_t tile) {
+    const cc_lloyd *self = worker.context;
     const catclust_table *table = self->table;
-    const cc_kernels *kernels = self->run->kernels;
-    cc_pass result = {0};
-    CC_FOR_TILES(tile, self->blocks, block) {
-        _Alignas(64) double costs[CC_TILE];
-        _Alignas(64) int32_t labels[CC_TILE];
-        int64_t first = tile * CC_TILE;
-        int count = cc_rows_in_tile(table->n_rows, tile);
-        kernels->nearest(&self->assigner->probes, table, tile, labels, costs,
-                         self->margins ? self->margins + first : NULL);
-        for (int r = count; r < CC_TILE; r++) costs[r] = 0;
-        cc_potential plain = kernels->lower(costs, costs, self->ones, costs);
-        self->worst_costs[tile] = plain.largest;
-        result.cost += table->weights
-                           ? kernels->lower(costs, costs, table->weights + first, costs).sum
-                           : plain.sum;
-        int n_moved = cc_tally_move(&self->tally, worker, tile, self->labels + first, labels);
-        if (n_moved) memcpy(self->labels + first, labels, (size_t)count * sizeof *labels);
-        result.n_moved += n_moved;
-    }
-    self->results[block] = result;
+    _Alignas(64) double costs[CC_TILE];
+    _Alignas(64) int32_t labels[CC_TILE];
+    int64_t first = tile * CC_TILE;
+    int count = cc_rows_in_tile(table->n_rows, tile);
+    worker.kernels->nearest(&self->assigner->probes, table, tile, labels, costs,
+                            self->margins ? self->margins + first : NULL);
+    for (int r = count; r < CC_TILE; r++) costs[r] = 0;
+    cc_potential plain = worker.kernels->lower(costs, costs, self->ones, costs);
+    self->worst_costs[tile] = plain.largest;
+    worker.sums[COST] +=
+        table->weights ? worker.kernels->lower(costs, costs, table->weights + first, costs).sum
+                       : plain.sum;
+    int n_moved = cc_tally_move(&self->tally, worker.id, tile, self->labels + first, labels);
+    if (n_moved) memcpy(self->labels + first, labels, (size_t)count * sizeof *labels);
+    worker.sums[N_MOVED] += n_moved;
 }
 
 static int32_t first_empty(const cc_lloyd *self) {
@@ -38,9 +40,7 @@ static int32_t first_empty(const cc_lloyd *self) {
 
 /* The highest cost of a row in the latest pass. If it is positive, `centre` is put on that row. */
 static double costliest_row(const cc_lloyd *self, double *centre) {
-    int64_t tile = 0;
-    for (int64_t t = 1; t < self->table->n_tiles; t++)
-        if (self->worst_costs[t] > self->worst_costs[tile]) tile = t;
+    int64_t tile = cc_argmax(self->worst_costs, self->table->n_tiles);
     double costs[CC_TILE], worst = self->worst_costs[tile];
     int32_t labels[CC_TILE];
     self->run->kernels->nearest(&self->assigner->probes, self->table, tile, labels, costs, NULL);
@@ -51,30 +51,26 @@ static double costliest_row(const cc_lloyd *self, double *centre) {
     return worst;
 }
 
-static cc_pass full_pass(cc_lloyd *self) {
-    cc_job job = {self->blocks.n_blocks, self->blocks.block_ns, self->tally.n_workers,
-                  .context = self};
-    cc_pass total = {0};
-    if (!cc_parallel_for(self->run, job, assign_block)) return total;
-    for (int64_t block = 0; block < job.n_tasks; block++) {
-        total.cost += self->results[block].cost;
-        total.n_moved += self->results[block].n_moved;
-    }
-    return total;
+static pass_result full_pass(cc_lloyd *self) {
+    cc_job job = cc_tile_job(self->blocks, self);
+    job.max_workers = self->tally.n_workers;
+    double sums[N_SUMS] = {0};
+    cc_parallel_sum(self->run, job, assign_tile, N_SUMS, sums);
+    return (pass_result){sums[COST], (int64_t)sums[N_MOVED]};
 }
 
 /* Moves the centres of empty clusters to the costliest rows. A refilled centre holds a row that
  * cost more than 0 and now costs 0, so it stays non-empty and one refill per centre is enough. */
-static cc_pass assign(cc_lloyd *self) {
-    cc_pass total = full_pass(self);
+static pass_result assign(cc_lloyd *self) {
+    pass_result total = full_pass(self);
     for (int32_t n_refills = 0; n_refills < self->centres->n_centres; n_refills++) {
         int32_t empty = first_empty(self);
         if (empty < 0 || !cc_ok(self->run)) break;
         double *centre = cc_centre(self->table->layout, self->centres, empty);
         if (!(costliest_row(self, centre) > 0)) break;
         cc_assigner_set(self->assigner, empty, centre);
-        cc_pass pass = full_pass(self);
-        total = (cc_pass){pass.cost, total.n_moved + pass.n_moved};
+        pass_result pass = full_pass(self);
+        total = (pass_result){pass.cost, total.n_moved + pass.n_moved};
     }
     return total;
 }
@@ -108,7 +104,6 @@ static bool begin(cc_lloyd *self) {
     if (!(self->assigner = cc_assigner_new(arena, layout, self->centres->kind, k))) return false;
     self->tally = cc_tally_new(self->run, self->table, k);
     self->blocks = cc_assigner_blocks(self->assigner, self->table);
-    self->results = CC_NEW(arena, cc_pass, self->blocks.n_blocks);
     self->worst_costs = CC_NEW(arena, double, self->table->n_tiles);
     self->summary = CC_NEW(arena, double, catclust_summary_width(layout));
     self->centre = CC_NEW(arena, double, catclust_centre_width(layout));
@@ -118,18 +113,13 @@ static bool begin(cc_lloyd *self) {
     return cc_ok(self->run);
 }
 
-static void load_centres(cc_lloyd *self) {
-    for (int32_t c = 0; c < self->centres->n_centres; c++)
-        cc_assigner_set(self->assigner, c, cc_centre(self->table->layout, self->centres, c));
-}
-
 static void summarise(const cc_lloyd *self, double *summaries) {
     for (int32_t c = 0; c < self->centres->n_centres; c++)
         cc_tally_read(&self->tally, c, summaries + c * self->tally.parts.width);
 }
 
 static catclust_fit_result iterate(cc_lloyd *self, int32_t max_iterations, double tolerance) {
-    load_centres(self);
+    cc_assigner_load(self->assigner, self->centres->values);
     catclust_fit_result result = {.cost = assign(self).cost};
     while (result.n_iterations < max_iterations && cc_ok(self->run)) {
         bool is_last = update(self) <= tolerance;
@@ -138,7 +128,7 @@ static catclust_fit_result iterate(cc_lloyd *self, int32_t max_iterations, doubl
         /* Only a full pass gives the costs, which the result and a refill need. */
         int64_t n_moved = self->margins && !is_last ? cc_reassign_doubtful(self) : 0;
         if (n_moved > 0 && first_empty(self) < 0) continue;
-        cc_pass pass = assign(self);
+        pass_result pass = assign(self);
         result.cost = pass.cost;
         if (is_last || n_moved + pass.n_moved == 0) break;
     }
@@ -170,10 +160,9 @@ struct cc_stepper {
 catclust_status cc_stepper_create(const catclust_table *table, const catclust_centres *centres,
                                   const catclust_options *options, cc_stepper **out) {
     cc_run run = cc_begin(options);
-    cc_stepper *self = CC_NEW(&run.arena, cc_stepper, 1);
+    cc_stepper *self = CC_COPY(&run.arena, &(cc_stepper){.centres = *centres}, 1);
     int32_t *labels = CC_NEW(&run.arena, int32_t, table->n_rows);
     if (!cc_ok(&run)) return cc_end(&run);
-    self->centres = *centres;
     self->lloyd = (cc_lloyd){&run, table, &self->centres, .labels = labels};
     if (!begin(&self->lloyd)) return cc_end(&run);
     self->arena = run.arena;
@@ -188,7 +177,7 @@ void cc_stepper_free(cc_stepper *stepper) {
 catclust_status cc_step(cc_stepper *self, const catclust_options *options, cc_step_result *result) {
     cc_run run = cc_begin(options);
     self->lloyd.run = &run;
-    load_centres(&self->lloyd);
+    cc_assigner_load(self->lloyd.assigner, self->centres.values);
     result->cost = full_pass(&self->lloyd).cost;
     if (cc_ok(&run)) {
         result->worst_cost = costliest_row(&self->lloyd, result->worst_row);

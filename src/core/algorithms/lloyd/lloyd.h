@@ -5,11 +5,6 @@
 #include "summary/summary.h"
 
 typedef struct {
-    double cost;
-    int64_t n_moved;
-} cc_pass;
-
-typedef struct {
     cc_run *run;
     const catclust_table *table;
     catclust_centres *centres;
@@ -17,12 +12,11 @@ typedef struct {
     catclust_assigner *assigner;
     cc_tally tally;
     cc_blocks blocks;
-    cc_pass *results;         /* per block */
     double *worst_costs;      /* per tile: its highest cost, unweighted so that copies act alike */
     double *summary, *centre; /* scratch */
     double *margins;          /* per row: how far centres may move before its label can; or null */
     double *shifts;           /* per centre: how far it last moved */
-    catclust_table gathered;  /* a tile per worker */
+    catclust_table *gathered; /* a tile per worker */
     double ones[CC_TILE];
 } cc_lloyd;
 

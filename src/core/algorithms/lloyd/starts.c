@@ -27,7 +27,7 @@ static const double *priorities_of(const seeding *self, int64_t tile) {
     return tile == self->table->n_tiles - 1 ? self->last : self->full;
 }
 
-static cc_job pass(seeding *self) { return cc_block_job(self->blocks, self); }
+static cc_job pass(seeding *self) { return cc_tile_job(self->blocks, self); }
 
 static void record(const seeding *self, int64_t tile, const double *costs) {
     double *nearest = self->nearest + tile * CC_TILE;
@@ -42,28 +42,21 @@ static void measure(const seeding *self, int64_t tile, double costs[][CC_TILE]) 
     self->run->kernels->measure(probes, 0, (int)probes->count, self->table, tile, costs);
 }
 
-static void accept_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const seeding *self = context;
+static void accept_tile(cc_worker worker, int64_t tile) {
+    const seeding *self = worker.context;
     _Alignas(64) double costs[1][CC_TILE];
-    CC_FOR_TILES(tile, self->blocks, block) {
-        measure(self, tile, costs);
-        record(self, tile, costs[0]);
-    }
+    measure(self, tile, costs);
+    record(self, tile, costs[0]);
 }
 
-static void try_block(void *context, int64_t block, int worker, double *potentials) {
-    (void)worker;
-    const seeding *self = context;
+static void try_tile(cc_worker worker, int64_t tile) {
+    const seeding *self = worker.context;
     _Alignas(64) double costs[CC_BATCH][CC_TILE];
-    CC_FOR_TILES(tile, self->blocks, block) {
-        measure(self, tile, costs);
-        const double *nearest = self->nearest + tile * CC_TILE;
-        for (int p = 0; p < self->candidates->probes.count; p++)
-            potentials[p] +=
-                self->run->kernels->lower(costs[p], nearest, priorities_of(self, tile), costs[p])
-                    .sum;
-    }
+    measure(self, tile, costs);
+    const double *nearest = self->nearest + tile * CC_TILE;
+    for (int p = 0; p < self->candidates->probes.count; p++)
+        worker.sums[p] +=
+            worker.kernels->lower(costs[p], nearest, priorities_of(self, tile), costs[p]).sum;
 }
 
 static void propose(seeding *self, int index, const double *centre) {
@@ -93,22 +86,15 @@ static int64_t draw_row(seeding *self) {
                   self->table->n_rows - 1);
 }
 
-static int64_t first_highest(const double *values, int64_t n) {
-    int64_t best = 0;
-    for (int64_t i = 1; i < n; i++)
-        if (values[i] > values[best]) best = i;
-    return best;
-}
-
 static int64_t highest_potential(seeding *self) {
     double potentials[CC_TILE];
-    int64_t tile = first_highest(self->largest, self->table->n_tiles);
+    int64_t tile = cc_argmax(self->largest, self->table->n_tiles);
     tile_potentials(self, tile, potentials);
-    return tile * CC_TILE + first_highest(potentials, cc_rows_in_tile(self->table->n_rows, tile));
+    return tile * CC_TILE + cc_argmax(potentials, cc_rows_in_tile(self->table->n_rows, tile));
 }
 
 static int64_t best_of_draws(seeding *self) {
-    int n = (int)cc_min(CC_BATCH, 2 + (int64_t)log(self->centres->n_centres)), best = 0;
+    int n = (int)cc_min(CC_BATCH, 2 + (int64_t)log(self->centres->n_centres));
     int64_t rows[CC_BATCH] = {0};
     double potentials[CC_BATCH] = {0};
     for (int p = 0; p < n; p++) {
@@ -116,25 +102,20 @@ static int64_t best_of_draws(seeding *self) {
         cc_centre_from_row(self->table, rows[p], self->centres->background, self->scratch);
         propose(self, p, self->scratch);
     }
-    cc_parallel_sum(self->run, pass(self), try_block, n, potentials);
-    for (int p = 1; p < n; p++)
-        if (potentials[p] < potentials[best]) best = p;
-    return rows[best];
+    cc_parallel_sum(self->run, pass(self), try_tile, n, potentials);
+    return rows[cc_argmin(potentials, n)];
 }
 
 /* For each tile, the cost of its closest row that is not yet a centre, negated, and that row. */
-static void closest_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const seeding *self = context;
+static void closest_tile(cc_worker worker, int64_t tile) {
+    const seeding *self = worker.context;
     _Alignas(64) double costs[1][CC_TILE];
-    CC_FOR_TILES(tile, self->blocks, block) {
-        measure(self, tile, costs);
-        for (int r = 0; r < CC_TILE; r++)
-            costs[0][r] = self->nearest[tile * CC_TILE + r] > 0 ? -costs[0][r] : -INFINITY;
-        int64_t best = first_highest(costs[0], cc_rows_in_tile(self->table->n_rows, tile));
-        self->largest[tile] = costs[0][best];
-        self->sums[tile] = (double)(tile * CC_TILE + best);
-    }
+    measure(self, tile, costs);
+    for (int r = 0; r < CC_TILE; r++)
+        costs[0][r] = self->nearest[tile * CC_TILE + r] > 0 ? -costs[0][r] : -INFINITY;
+    int64_t best = cc_argmax(costs[0], cc_rows_in_tile(self->table->n_rows, tile));
+    self->largest[tile] = costs[0][best];
+    self->sums[tile] = (double)(tile * CC_TILE + best);
 }
 
 /* Huang: the row closest to levels drawn by frequency, and to numbers drawn from random rows. */
@@ -153,27 +134,24 @@ static int64_t closest_to_draw(seeding *self) {
         self->scratch[layout->n_slots + j] = cc_number(cc_row_numbers(self->table, row), j);
     }
     propose(self, 0, self->scratch);
-    if (!cc_parallel_for(self->run, pass(self), closest_block)) return 0;
-    return (int64_t)self->sums[first_highest(self->largest, self->table->n_tiles)];
+    if (!cc_parallel_for(self->run, pass(self), closest_tile)) return 0;
+    return (int64_t)self->sums[cc_argmax(self->largest, self->table->n_tiles)];
 }
 
 /* Cao's density sums the frequencies of a row's levels; numbers play no part. No density is 0, so
  * that any row can be chosen. */
-static void density_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const seeding *self = context;
+static void density_tile(cc_worker worker, int64_t tile) {
+    const seeding *self = worker.context;
     const catclust_layout *layout = self->table->layout;
-    CC_FOR_TILES(tile, self->blocks, block) {
-        const uint8_t *codes = cc_row_codes(self->table, tile * CC_TILE);
-        double *restrict densities = self->priorities + tile * CC_TILE;
-        int count = cc_rows_in_tile(self->table->n_rows, tile);
-        for (int r = 0; r < count; r++) densities[r] = 0x1p-30;
-        for (int64_t j = 0; j < layout->n_categories; j++) {
-            const cc_category column = layout->categories[j];
-            const double *counts = self->scratch + column.slot;
-            for (int r = 0; r < count; r++)
-                densities[r] += counts[cc_read_code(&column, codes + r, CC_TILE)];
-        }
+    const uint8_t *codes = cc_row_codes(self->table, tile * CC_TILE);
+    double *restrict densities = self->priorities + tile * CC_TILE;
+    int count = cc_rows_in_tile(self->table->n_rows, tile);
+    for (int r = 0; r < count; r++) densities[r] = 0x1p-30;
+    for (int64_t j = 0; j < layout->n_categories; j++) {
+        const cc_category column = layout->categories[j];
+        const double *counts = self->scratch + column.slot;
+        for (int r = 0; r < count; r++)
+            densities[r] += counts[cc_read_code(&column, codes + r, CC_TILE)];
     }
 }
 
@@ -187,12 +165,12 @@ static void prioritise_by_density(seeding *self) {
             self->scratch[slot] = column->weight * rint(self->centres->background[slot] * scale);
     }
     self->priorities = CC_NEW(&self->run->arena, double, self->table->n_tiles *CC_TILE);
-    cc_parallel_for(self->run, pass(self), density_block);
+    cc_parallel_for(self->run, pass(self), density_tile);
 }
 
 static void accept(seeding *self, const double *centre) {
     propose(self, 0, centre);
-    cc_parallel_for(self->run, pass(self), accept_block);
+    cc_parallel_for(self->run, pass(self), accept_tile);
 }
 
 static void choose_rows(seeding *self, catclust_start start) {

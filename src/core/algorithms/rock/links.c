@@ -20,9 +20,9 @@ static cc_row_set *neighbours_of(const counting *self, int64_t i) {
     return self->links->graph + i * self->n_tiles;
 }
 
-static void find_neighbours(void *context, int64_t task, int worker) {
-    const counting *self = context;
-    cc_range_filter *filter = &self->links->filters[worker];
+static void find_neighbours(cc_worker worker, int64_t task) {
+    const counting *self = worker.context;
+    cc_range_filter *filter = &self->links->filters[worker.id];
     int64_t batch = self->first / CC_BATCH + task;
     cc_filter_load(filter, batch);
     for (int64_t tile = 0; tile < self->n_tiles; tile++) {
@@ -53,8 +53,8 @@ static void follow_paths(const counting *self, int64_t i, double *counts) {
     }
 }
 
-static void count_row(void *context, int64_t i, int worker) {
-    const counting *self = context;
+static void count_row(cc_worker worker, int64_t i) {
+    const counting *self = worker.context;
     double *counts = cc_links_of(self->links, i), degree = (double)self->links->degrees[i];
     double n_tiles = (double)self->n_tiles;
     /* Rough times; both routes give the same counts. */
@@ -62,7 +62,7 @@ static void count_row(void *context, int64_t i, int worker) {
     if (paths_ns < pairs_ns)
         follow_paths(self, i, counts);
     else
-        self->links->filters[worker].reader->kernels->count_shared(
+        self->links->filters[worker.id].reader->kernels->count_shared(
             neighbours_of(self, i), self->links->graph, i, self->n_tiles, counts);
 }
 

@@ -91,10 +91,7 @@ static void join(merging *self, int64_t low, int64_t high) {
     find_partner(self, low);
 }
 
-static void find_first_partner(void *context, int64_t cluster, int worker) {
-    (void)worker;
-    find_partner(context, cluster);
-}
+static void find_first_partner(cc_worker worker, int64_t row) { find_partner(worker.context, row); }
 
 static void merge_part(cc_run *run, merging *self, int64_t first, int64_t n, int64_t n_rows) {
     cc_count_links(run, &self->links, first, n);
@@ -152,8 +149,7 @@ catclust_status cc_rock(const catclust_source *source, const int64_t *starts, in
     const cc_reader *reader = cc_readers_new(&run, source, 1);
     if (!reader) return cc_end(&run);
     int64_t n = reader->source.n_rows, most = largest_part(starts, n_parts, n);
-    if (most < 0 || !cc_reader_is_square(reader)) run.status = CATCLUST_INVALID;
-    if (!cc_ok(&run)) return cc_end(&run);
+    if (!cc_require(&run, most >= 0 && cc_reader_is_square(reader))) return cc_end(&run);
     merging self = {cc_links_new(&run, source, settings.radius, most), settings.large};
     self.expected = CC_NEW(&run.arena, double, most + 1);
     self.alive = CC_NEW(&run.arena, int64_t, most);

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "algorithms/silhouette/means.h"
 #include "algorithms/silhouette/silhouette.h"
 
 enum {
@@ -120,15 +119,15 @@ static void add_terms(const double *table, const int32_t *places, int64_t m, dou
 }
 
 /* A task has the rows with one number of gaps, so no two write to the same sum. */
-static void add_look_ups(void *context, int64_t task, int worker) {
-    const subset *set = context;
+static void add_look_ups(cc_worker worker, int64_t task) {
+    const subset *set = worker.context;
     const summing *self = set->summing;
     const int64_t m = self->layout->n_columns, width = self->width;
     const int64_t *row = set->rows, *end = row + set->n_rows;
     const int32_t n_gaps = self->n_gaps[*row] + (int32_t)task;
     while (self->n_gaps[*row] < n_gaps) row++;
     if (self->n_gaps[*row] > n_gaps) return;
-    double *table = self->tables + worker * self->layout->n_slots * width;
+    double *table = self->tables + worker.id * self->layout->n_slots * width;
     count_levels(set, n_gaps, table);
     count_mismatches(self->layout, width, table);
     for (; row < end && self->n_gaps[*row] == n_gaps; row++)
@@ -212,7 +211,7 @@ static bool read_rows(const summing *self, const catclust_table *table) {
         }
         self->n_gaps[row] = n_gaps;
         if (cluster >= 0)
-            self->shares[row] = cc_member_weight(self->means, row) / self->means->sizes[cluster];
+            self->shares[row] = cc_weight(self->means->weights, row) / self->means->sizes[cluster];
     }
     return true;
 }
@@ -252,14 +251,11 @@ bool cc_means_with_gaps(cc_run *run, const catclust_table *table, double budget_
     const catclust_layout *layout = table->layout;
     const int64_t n = table->n_rows, n_passes = cc_ceil_div(out->n_clusters, CLUSTERS_PER_PASS);
     if (!suits(table)) return false;
-    summing self = {run,
-                    layout,
-                    out,
-                    CC_NEW(&run->arena, int32_t, layout->n_columns *n),
-                    CC_NEW(&run->arena, int32_t, n),
-                    CC_NEW(&run->arena, double, n),
-                    .spare_ns = budget_ns / (double)n_passes,
-                    .width = CC_BATCH * (int32_t)cc_ceil_div(out->n_clusters, n_passes * CC_BATCH)};
+    summing self = {run, layout, out, .spare_ns = budget_ns / (double)n_passes};
+    self.places = CC_NEW(&run->arena, int32_t, layout->n_columns *n);
+    self.n_gaps = CC_NEW(&run->arena, int32_t, n);
+    self.shares = CC_NEW(&run->arena, double, n);
+    self.width = CC_BATCH * (int32_t)cc_ceil_div(out->n_clusters, n_passes * CC_BATCH);
     if (!cc_ok(run) || !read_rows(&self, table)) return false;
     subset all = all_rows(&self);
     add_subset(&self, all);

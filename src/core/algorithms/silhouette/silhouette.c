@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "algorithms/silhouette/means.h"
 #include "distance/reader.h"
 #include "model/centres.h"
 #include "summary/summary.h"
@@ -32,10 +31,8 @@ static void keep_means(const cc_means *self, int64_t tile, int32_t cluster, cons
 
 typedef struct {
     const cc_means *means;
-    const cc_kernels *kernels;
     const catclust_table *table;
     const cc_probes *histograms;
-    cc_blocks blocks;
 } looking_up;
 
 static bool summaries_suit(const catclust_source *source, int64_t n_clusters) {
@@ -60,16 +57,13 @@ static bool holds_unseen(const catclust_layout *layout, const double *summary) {
     return false;
 }
 
-static void look_up_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const looking_up *self = context;
-    CC_FOR_TILES(tile, self->blocks, block) {
-        for (int32_t first = 0; first < self->means->n_clusters; first += CC_BATCH) {
-            _Alignas(64) double costs[CC_BATCH][CC_TILE];
-            int count = (int)cc_min(CC_BATCH, self->means->n_clusters - first);
-            self->kernels->measure(self->histograms, first, count, self->table, tile, costs);
-            for (int c = 0; c < count; c++) keep_means(self->means, tile, first + c, costs[c]);
-        }
+static void look_up_tile(cc_worker worker, int64_t tile) {
+    const looking_up *self = worker.context;
+    for (int32_t first = 0; first < self->means->n_clusters; first += CC_BATCH) {
+        _Alignas(64) double costs[CC_BATCH][CC_TILE];
+        int count = (int)cc_min(CC_BATCH, self->means->n_clusters - first);
+        worker.kernels->measure(self->histograms, first, count, self->table, tile, costs);
+        for (int c = 0; c < count; c++) keep_means(self->means, tile, first + c, costs[c]);
     }
 }
 
@@ -88,9 +82,8 @@ static bool means_from_summaries(cc_run *run, const catclust_table *table, const
         cc_centre_from_summary(layout, summaries + c * width, centre, centre);
         cc_assigner_set(assigner, c, centre);
     }
-    looking_up self = {out, run->kernels, table, &assigner->probes,
-                       cc_assigner_blocks(assigner, table)};
-    cc_parallel_for(run, cc_only_job(self.blocks, &self), look_up_block);
+    looking_up self = {out, table, &assigner->probes};
+    cc_parallel_for(run, cc_only_job(cc_assigner_blocks(assigner, table), &self), look_up_tile);
     return true;
 }
 
@@ -110,7 +103,7 @@ static void add_member(const measuring *self, int64_t member, int64_t tile,
                        const double *distances) {
     int64_t row = self->members[member];
     int32_t cluster = self->means->labels[row];
-    double share = cc_member_weight(self->means, row) / self->means->sizes[cluster];
+    double share = cc_weight(self->means->weights, row) / self->means->sizes[cluster];
     double *restrict running = self->running + tile * CC_TILE;
     for (int r = 0; r < CC_TILE; r++) running[r] += share * distances[r];
     if (member + 1 < self->ends[cluster]) return;
@@ -118,12 +111,12 @@ static void add_member(const measuring *self, int64_t member, int64_t tile,
     memset(running, 0, CC_TILE * sizeof *running);
 }
 
-static void measure_block(void *context, int64_t block, int worker) {
-    const measuring *self = context;
-    cc_reader *reader = &self->readers[worker];
+static void measure_block(cc_worker worker, int64_t block) {
+    const measuring *self = worker.context;
+    cc_reader *reader = &self->readers[worker.id];
     cc_blocks blocks = {reader->n_tiles, self->tiles_per_task};
     for (int64_t member = self->first; member < self->end; member += CC_BATCH) {
-        cc_reader_load(reader, self->members + member, (int)cc_min(CC_BATCH, self->end - member));
+        cc_reader_load(reader, self->members, member, self->end);
         CC_FOR_TILES(tile, blocks, block) {
             _Alignas(64) double distances[CC_BATCH][CC_TILE];
             cc_read_distances(reader, tile, distances);
@@ -136,12 +129,10 @@ static void measure_block(void *context, int64_t block, int worker) {
 static void means_from_pairs(cc_run *run, cc_reader *readers, const cc_means *out) {
     int64_t n_tiles = readers->n_tiles;
     int64_t n_rounds = cc_ceil_div(n_tiles, (int64_t)TILES_PER_TASK * run->n_threads);
-    measuring self = {out,
-                      readers,
-                      CC_NEW(&run->arena, int64_t, out->n_rows),
-                      CC_NEW(&run->arena, int64_t, out->n_clusters + (int64_t)1),
-                      .tiles_per_task = cc_ceil_div(n_tiles, n_rounds * run->n_threads),
-                      .running = CC_NEW(&run->arena, double, CC_TILE *n_tiles)};
+    measuring self = {out, readers, CC_NEW(&run->arena, int64_t, out->n_rows)};
+    self.ends = CC_NEW(&run->arena, int64_t, out->n_clusters + (int64_t)1);
+    self.tiles_per_task = cc_ceil_div(n_tiles, n_rounds * run->n_threads);
+    self.running = CC_NEW(&run->arena, double, CC_TILE *n_tiles);
     if (!cc_ok(run)) return;
     for (int64_t row = 0; row < out->n_rows; row++)
         if (out->labels[row] >= 0) self.ends[out->labels[row] + 1]++;
@@ -163,7 +154,7 @@ static void means_from_pairs(cc_run *run, cc_reader *readers, const cc_means *ou
 static double silhouette(const cc_means *self, int64_t row) {
     if (self->labels[row] < 0) return NAN;
     double size = self->sizes[self->labels[row]];
-    double others = size - fmin(cc_member_weight(self, row), 1);
+    double others = size - fmin(cc_weight(self->weights, row), 1);
     if (others <= 0) return 0;
     double a = self->own[row] * size / others, b = self->nearest[row];
     return a == b ? 0 : (b - a) / (a > b ? a : b);
@@ -177,19 +168,13 @@ catclust_status cc_silhouettes(const catclust_source *source, const int32_t *lab
     cc_reader *readers = cc_readers_new(&run, source, run.n_threads);
     if (!readers) return cc_end(&run);
     int64_t n = readers->source.n_rows;
-    cc_means self = {labels,
-                     weights,
-                     n,
-                     n_clusters,
-                     CC_NEW(&run.arena, double, n_clusters),
-                     CC_NEW(&run.arena, double, n),
-                     silhouettes};
-    if (!cc_reader_is_square(readers)) run.status = CATCLUST_INVALID;
+    cc_means self = {labels, weights, n, n_clusters, .nearest = silhouettes};
+    self.sizes = CC_NEW(&run.arena, double, n_clusters);
+    self.own = CC_NEW(&run.arena, double, n);
+    cc_require(&run, cc_reader_is_square(readers));
     for (int64_t row = 0; row < n && cc_ok(&run); row++) {
-        if (labels[row] < -1 || labels[row] >= n_clusters)
-            run.status = CATCLUST_INVALID;
-        else if (labels[row] >= 0)
-            self.sizes[labels[row]] += cc_member_weight(&self, row);
+        if (cc_require(&run, labels[row] >= -1 && labels[row] < n_clusters) && labels[row] >= 0)
+            self.sizes[labels[row]] += cc_weight(weights, row);
         self.nearest[row] = INFINITY;
     }
     if (!cc_ok(&run)) return cc_end(&run);

@@ -44,8 +44,6 @@ typedef struct {
     const double *limits;
     const catclust_table *table;
     int32_t *labels;
-    const cc_kernels *kernels;
-    cc_blocks blocks;
 } assigning;
 
 static void sum_limits(const assigning *self, int64_t tile, double sums[CC_TILE]) {
@@ -63,7 +61,8 @@ static void sum_limits(const assigning *self, int64_t tile, double sums[CC_TILE]
                 sums[r] += *limits;
 }
 
-static void assign_tile(const assigning *self, int64_t tile) {
+static void assign_tile(cc_worker worker, int64_t tile) {
+    const assigning *self = worker.context;
     const catclust_table *table = self->table;
     int32_t *labels = self->labels + tile * CC_TILE, lanes[CC_TILE];
     int count = cc_rows_in_tile(table->n_rows, tile);
@@ -72,7 +71,7 @@ static void assign_tile(const assigning *self, int64_t tile) {
     for (int32_t p = 0; p < self->n_panels; p++) {
         const double *panel = self->panels + p * cc_panel_size(table->layout);
         for (int r = 0; r < CC_TILE; r++) panels[r] = panel;
-        self->kernels->likeliest(panels, table, tile, lanes, p ? distances : least);
+        worker.kernels->likeliest(panels, table, tile, lanes, p ? distances : least);
         if (p == 0) memcpy(labels, lanes, (size_t)count * sizeof *labels);
         for (int r = 0; p > 0 && r < count; r++) {
             int32_t nearer = -(distances[r] < least[r]); /* a branch here would be unpredictable */
@@ -87,19 +86,13 @@ static void assign_tile(const assigning *self, int64_t tile) {
     }
 }
 
-static void assign_block(void *context, int64_t block, int worker) {
-    (void)worker;
-    const assigning *self = context;
-    CC_FOR_TILES(tile, self->blocks, block) assign_tile(self, tile);
-}
-
 catclust_status cc_twostep_assign(const double *panels, int32_t n_panels, const double *limits,
                                   const catclust_table *table, int32_t *labels,
                                   const catclust_options *options) {
     if (!panels || n_panels < 1 || !table || !labels) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     cc_blocks blocks = cc_split(table->n_tiles, n_panels * cc_panel_tile_ns(table->layout));
-    assigning self = {panels, n_panels, limits, table, labels, run.kernels, blocks};
-    cc_parallel_for(&run, cc_only_job(blocks, &self), assign_block);
+    assigning self = {panels, n_panels, limits, table, labels};
+    cc_parallel_for(&run, cc_only_job(blocks, &self), assign_tile);
     return cc_end(&run);
 }

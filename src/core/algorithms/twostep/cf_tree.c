@@ -93,17 +93,9 @@ static int nearest_entry(const cc_tree *tree, const cc_node *node, const double 
     double distances[CC_BATCH];
     cc_tree_entries(tree, node, summaries);
     tree->run->kernels->gains(tree->model, summary, summaries, node->n_entries, distances);
-    int nearest = 0;
-    for (int i = 1; i < node->n_entries; i++)
-        if (distances[i] < distances[nearest]) nearest = i;
+    int nearest = (int)cc_argmin(distances, node->n_entries);
     *distance = distances[nearest];
     return nearest;
-}
-
-static int32_t new_leaf(cc_tree *tree, const double *summary) {
-    double *leaf = tree->leaves + tree->n_leaves * tree->width;
-    memmove(leaf, summary, (size_t)tree->width * sizeof *leaf);
-    return tree->n_leaves++;
 }
 
 /* Returns the node that was split off from this one, or NONE. */
@@ -116,7 +108,8 @@ static int32_t insert_below(cc_tree *tree, int32_t index, const double *summary,
         catclust_summary_add(tree->model->layout, entry_summary(tree, node, nearest), summary, 1);
         if (node->level > 0) added = insert_below(tree, node->entries[nearest], summary, threshold);
     } else {
-        added = new_leaf(tree, summary);
+        added = tree->n_leaves++;
+        memmove(tree->leaves + added * tree->width, summary, (size_t)tree->width * sizeof *summary);
     }
     if (added != NONE) node->entries[node->n_entries++] = added;
     return node->n_entries == OVERFULL ? split(tree, index) : NONE;
@@ -135,9 +128,8 @@ static int ascending(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-static void find_separations(void *context, int64_t index, int worker) {
-    (void)worker;
-    const cc_tree *tree = context;
+static void find_separations(cc_worker worker, int64_t index) {
+    const cc_tree *tree = worker.context;
     const cc_node *node = &tree->nodes[index];
     if (node->level > 0) return;
     double distances[OVERFULL][OVERFULL];

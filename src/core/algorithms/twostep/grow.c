@@ -42,9 +42,8 @@ static void insert_row(growth *self, const catclust_table *table, int64_t row) {
     cc_tree_insert(&self->tree, self->scratch);
 }
 
-static void prepare_node(void *context, int64_t index, int worker) {
-    (void)worker;
-    const growth *self = context;
+static void prepare_node(cc_worker worker, int64_t index) {
+    const growth *self = worker.context;
     const cc_tree *tree = &self->tree;
     const double *summaries[CC_BATCH];
     cc_tree_entries(tree, &tree->nodes[index], summaries);
@@ -64,9 +63,8 @@ static void gather_tile(const growth *self, int64_t tile) {
     }
 }
 
-static void route_tile(void *context, int64_t tile, int worker) {
-    (void)worker;
-    const growth *self = context;
+static void route_tile(cc_worker worker, int64_t tile) {
+    const growth *self = worker.context;
     const cc_tree *tree = &self->tree;
     gather_tile(self, tile);
     int64_t panel_size = cc_panel_size(self->table->layout);
@@ -135,33 +133,19 @@ static void read_rows(growth *self, uint64_t seed) {
     }
 }
 
-/* Room for a round. The table's totals and flags are bounds for any of its rows. */
-static catclust_table *new_round(const catclust_table *table) {
-    catclust_table *round = cc_table_new(table->layout, cc_min(table->n_rows, LARGEST_ROUND),
-                                         table->weights != NULL, table->scales);
-    if (!round) return NULL;
-    round->total_weight = table->total_weight;
-    round->magnitudes = table->magnitudes;
-    round->code_gaps = table->code_gaps;
-    round->number_gaps = table->number_gaps;
-    return round;
-}
-
 catclust_status cc_twostep_grow(const cc_likelihood *model, const catclust_table *table,
                                 uint64_t seed, cc_leaves *leaves, const catclust_options *options) {
     if (!cc_likelihood_is_valid(model) || !table || table->layout != model->layout ||
         !cc_leaves_are_valid(leaves))
         return CATCLUST_INVALID;
-    catclust_table *round = new_round(table);
-    if (!round) return CATCLUST_NO_MEMORY;
     cc_run run = cc_begin(options);
-    growth self = {cc_tree_new(&run, model, leaves->most, leaves->summaries), table,
-                   .round = round};
+    growth self = {cc_tree_new(&run, model, leaves->most, leaves->summaries), table};
+    const int64_t most = cc_min(table->n_rows, LARGEST_ROUND);
+    self.round = cc_table_like(&run.arena, table, most, table->weights);
     self.starts = CC_NEW(&run.arena, int64_t, table->n_tiles);
-    self.labels = CC_NEW(&run.arena, int32_t, round->n_tiles *CC_TILE);
+    self.labels = CC_NEW(&run.arena, int32_t, cc_ceil_div(most, CC_TILE) * CC_TILE);
     self.scratch = CC_NEW(&run.arena, double, self.tree.width);
     if (cc_ok(&run)) read_rows(&self, seed);
     leaves->count = self.tree.n_leaves;
-    catclust_table_free(round);
     return cc_end(&run);
 }

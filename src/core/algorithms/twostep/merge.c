@@ -35,18 +35,16 @@ static void measure(const joining *self, int64_t id, int64_t first, int64_t end)
 }
 
 /* Rows are paired, a long one with a short one, so that tasks are of one size. */
-static void measure_leaves(void *context, int64_t index, int worker) {
-    (void)worker;
-    const joining *self = context;
+static void measure_leaves(cc_worker worker, int64_t index) {
+    const joining *self = worker.context;
     int64_t pair[] = {index, self->n - 1 - index};
     for (int i = 0; i < 1 + (pair[0] != pair[1]); i++)
         for (int64_t first = 0; first < pair[i]; first += CC_BATCH)
             measure(self, pair[i], first, pair[i]);
 }
 
-static void measure_union(void *context, int64_t batch, int worker) {
-    (void)worker;
-    const joining *self = context;
+static void measure_union(cc_worker worker, int64_t batch) {
+    const joining *self = worker.context;
     measure(self, self->live[self->n_live - 1], batch * CC_BATCH, self->n_live - 1);
 }
 
@@ -83,7 +81,7 @@ catclust_status cc_twostep_merge(const cc_likelihood *model, const double *summa
     if (!cc_summaries_are_valid(model, summaries, n) || !linkage) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     joining self = {&run, model, n, cc_parts(model->layout).width, .n_live = n};
-    self.summaries = CC_NEW(&run.arena, double, self.n *self.width);
+    self.summaries = CC_COPY(&run.arena, summaries, self.n * self.width);
     self.distances = CC_NEW(&run.arena, double, self.n *self.n);
     self.live = CC_NEW(&run.arena, int64_t, n);
     cc_merge *merges = CC_NEW(&run.arena, cc_merge, n);
@@ -91,7 +89,6 @@ catclust_status cc_twostep_merge(const cc_likelihood *model, const double *summa
     self.row = CC_NEW(&run.arena, double, self.n + CC_TILE);
     if (!cc_ok(&run)) return cc_end(&run);
 
-    memcpy(self.summaries, summaries, (size_t)(n * self.width) * sizeof *summaries);
     for (int64_t id = 0; id < n; id++) self.live[id] = id;
     cc_job job = {cc_ceil_div(n, 2), cc_batch_ns(model->layout) * n / CC_BATCH, .context = &self};
     cc_parallel_for(&run, job, measure_leaves);
