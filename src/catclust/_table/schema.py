@@ -12,6 +12,7 @@ import numpy as np
 from catclust._checks import check_choice, check_real
 from catclust._state import State
 from catclust._table.cells import Cells
+from catclust._table.codebook import check_titles, check_value_labels
 from catclust._table.column import Column
 from catclust._table.kinds import Asymmetric, Ignored, Nominal, Numeric, Ordinal
 from catclust._table.read.source import RawTable
@@ -78,6 +79,11 @@ class Schema(State):
         The weights of some columns, or of all in order. The default is 1.
     missing : {"skip", "level"}
         Whether a missing category drops out of a distance or is a level of its own.
+    titles : dict
+        What to call columns in descriptions, reports and pictures, such as a survey's questions.
+    value_labels : dict of dict
+        What to call the values of columns there. Like `titles`, it changes no fit, and may name
+        columns that the table lacks, so both take a whole file's metadata from pyreadstat.
 
     Attributes
     ----------
@@ -103,6 +109,8 @@ class Schema(State):
     ignore: ColumnList = ()
     weights: Mapping[Hashable, float] | Sequence[float] = field(default_factory=dict)
     missing: Literal["skip", "level"] = "skip"
+    titles: Mapping[Any, str | None] = field(default_factory=dict)
+    value_labels: Mapping[Any, Mapping[Any, str]] = field(default_factory=dict)
     columns: tuple[Column, ...] = ()
     container: str = ""
     named: bool = False
@@ -123,6 +131,8 @@ class Schema(State):
         object.__setattr__(
             self, "missing", check_choice("missing", self.missing, ("skip", "level"))
         )
+        object.__setattr__(self, "titles", check_titles(self.titles))
+        object.__setattr__(self, "value_labels", check_value_labels(self.value_labels))
         if sum(getattr(self, kind) == "all" for kind in _KINDS) > 1:
             raise ValueError('Only one argument of a Schema can be "all".')
 
@@ -180,6 +190,7 @@ class Schema(State):
         }
         arguments["ordinal"] = {name: declared[name].order for name in arguments["ordinal"]}
         arguments["weights"] = {name: d.weight for name, d in declared.items() if d.weight != 1}
+        arguments |= {"titles": self.titles, "value_labels": self.value_labels}
         return Schema(**arguments, missing=self.missing)
 
     def declaring(
@@ -215,6 +226,7 @@ class Schema(State):
             return format_rows(["column", "kind", "holds", "why"], rows)
         given = {name: getattr(self, name) for name in (*_KINDS, "weights") if getattr(self, name)}
         given |= {"missing": self.missing} if self.missing != "skip" else {}
+        given |= {name: v for name in ("titles", "value_labels") if (v := getattr(self, name))}
         return f"Schema({', '.join(f'{name}={value!r}' for name, value in given.items())})"
 
 

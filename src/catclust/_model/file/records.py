@@ -108,7 +108,10 @@ _COLUMN = tags(
 RECORDS = {
     "schema": Record(
         Schema,
-        tags("columns named container nominal ordinal numeric asymmetric ignore weights missing"),
+        tags(
+            "columns named container nominal ordinal numeric asymmetric ignore weights missing "
+            "titles value_labels"
+        ),
     ),
     **{f"{kind}_column": Record(cls, _COLUMN) for kind, cls in KINDS.items()},
     "space": Record(Space, tags("schema numbers category_weight skips_absences")),
