@@ -41,7 +41,7 @@ test-oldest: build
 	uv pip install --quiet --python $(OLDEST) --resolution lowest-direct -r pyproject.toml --extra test
 	cp -r $(VENV)/lib/python*/site-packages/*catclust* $(OLDEST)/lib/python*/site-packages
 	$(OLDEST)/bin/pytest -W 'ignore::pyparsing.PyparsingDeprecationWarning' \
-		$(patsubst %,tests/test_%.py,tables estimators storage released_files dask docs) -k 'not loses_a_worker' $(ARGS)
+		$(patsubst %,tests/test_%.py,tables containers lazy_sources estimators storage released_files dask docs) -k 'not loses_a_worker' $(ARGS)
 
 SANITIZERS := -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Ddebug=true
 export UBSAN_OPTIONS := halt_on_error=1:print_stacktrace=1

@@ -203,7 +203,6 @@ def test_warnings_name_the_column_and_the_callers_line(column, message):
         (np.zeros(3), None, ValueError, "2-D"),
         (["ab", "cd"], None, ValueError, "2-D"),
         ("file.csv", None, TypeError, "not str"),
-        (pl.LazyFrame({"a": [1]}), None, TypeError, "collect"),
         ([[1, 2], [3]], None, ValueError, "ragged: row 1"),
         ([[1], [[2]]], None, TypeError, "Row 1 of column 0 holds an unhashable list"),
         (pl.DataFrame({"a": [[1]]}), None, TypeError, "unhashable"),
@@ -409,5 +408,3 @@ def test_a_column_named_nan():
 def test_narwhals_wrappers_are_unwrapped():
     column = pd.Series(["a", "b", "a"], dtype="category")
     assert cc.pdist({"x": nw.from_native(column, series_only=True)}).tolist() == [1, 0, 1]
-    with pytest.raises(TypeError, match="collect"):
-        cc.pdist(nw.from_native(pl.LazyFrame({"x": [1, 2]})))

@@ -44,10 +44,20 @@ def is_auto(name: str, value: Any) -> bool:
     return isinstance(value, str) and check_choice(name, value, ["auto"]) == "auto"
 
 
+def refuse_masked(name: str, vector: Any) -> None:
+    """Name the first masked entry of a vector that can have no gaps."""
+    if np.ma.is_masked(vector):
+        raise ValueError(
+            f"Row {np.ma.getmaskarray(vector).argmax()} of {name} is masked. Fill it in, or leave "
+            "that row out."
+        )
+
+
 def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
     """Give one weight per row, or None if all are 1."""
     if sample_weight is None:
         return None
+    refuse_masked("sample_weight", sample_weight)
     weights = np.asarray(sample_weight, dtype=np.float64)
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights.copy()
     if weights.shape != (n_rows,):

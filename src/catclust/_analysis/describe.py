@@ -13,7 +13,7 @@ from catclust._analysis.tabular import Tabular
 from catclust._analysis.wording import format_column
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema
-from catclust._table.table import open_table
+from catclust._table.table import gather, open_table
 from catclust._typing import Floats, TableLike
 
 _TRAITS_PER_SENTENCE = 3
@@ -154,7 +154,8 @@ def describe(
     >>> cc.describe(people, [0, 0, 0, 1, 1, 1]).sentences[1]
     'plan is pro in 100% (50% overall); age averages 54 (40 overall).'
     """
-    names, outcomes = split_outcomes(X, outcomes)
+    X = gather(X)
+    names, outcomes = split_outcomes(X, gather(outcomes))
     grouping = Grouping.of(X, labels, schema, sample_weight)
     profiles, traits = profile_columns(grouping)
     profiles = [profile for profile in profiles if profile.column not in names]

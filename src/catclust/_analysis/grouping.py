@@ -13,7 +13,7 @@ from catclust._report import quietly
 from catclust._table.labels import code_labels
 from catclust._table.schema import Schema
 from catclust._table.space import Space
-from catclust._table.table import Table, fit_table, match_table, open_table
+from catclust._table.table import Table, fit_table, gather, match_table, open_table
 from catclust._typing import Array, Floats, Labels, TableLike
 
 
@@ -37,7 +37,7 @@ class Grouping:
         """Read a table and its labels. A fitted clusterer gives labels, and a schema if none is."""
         if hasattr(labels, "predict"):
             model = getattr(labels, "model_", labels)
-            X = match_table(X, model.schema_) if schema is None else X
+            X = match_table(X, model.schema_) if schema is None else gather(X)
             labels = model.predict(X)
         with quietly():
             table = fit_table(X, schema, "mixed")

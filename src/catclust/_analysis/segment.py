@@ -23,7 +23,7 @@ from catclust._lazy import require_extra
 from catclust._report import quietly
 from catclust._table.cells import as_coded
 from catclust._table.schema import Schema
-from catclust._table.table import match_table
+from catclust._table.table import gather, match_table
 from catclust._typing import Labels, Seed, TableLike
 
 _WithUnseen = tuple[Labels, dict[Hashable, float]]
@@ -98,6 +98,8 @@ class Segmentation(Tabular):
         -------
         ndarray of shape (n_rows,), and a dict if asked for
         """
+        if return_unseen:
+            X = gather(X, self.model_.schema_, match=True)
         labels = self.model_.predict(X)
         return (labels, self.unseen_levels(X)) if return_unseen else labels
 
@@ -218,7 +220,8 @@ def segment(
     (4, 1.0)
     """
     rng = check_seed(random_state)
-    names, outcomes = split_outcomes(X, outcomes)
+    X = gather(X)
+    names, outcomes = split_outcomes(X, gather(outcomes))
     table, notes = prepare(X, schema, names)
     trials, selection = Trials(table), None
     with quietly():

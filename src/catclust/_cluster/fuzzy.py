@@ -57,7 +57,7 @@ class FuzzyClusterer(CentreClusterer):
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Give each row's membership in each cluster. Gaps and unseen levels favour none."""
-        return self._model_.predict_proba(X, type(self).__name__)
+        return self._score_rows(self._model_.predict_proba, X, self.n_clusters_)
 
     def _fit(self, training: Training) -> Labels:
         restarts, k = Restarts.of(self, self._kind), training.check_n_clusters(self.n_clusters)

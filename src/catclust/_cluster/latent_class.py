@@ -212,11 +212,11 @@ class LatentClass(CentreClusterer):
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Give each row's posterior of each class. Gaps and unseen levels favour no class."""
-        return self._model_.predict_proba(X, type(self).__name__)
+        return self._score_rows(self._model_.predict_proba, X, self.n_clusters_)
 
     def score_samples(self, X: TableLike) -> Floats:
         """Give each row's log-likelihood. After n rows, an unseen level has the chance 1/(n+1)."""
-        return -self._model_.row_costs(X, type(self).__name__)
+        return -self._score_rows(self._model_.row_costs, X)
 
     def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Give the mean log-likelihood of the rows, with the arguments of `bic`; `y` is ignored."""

@@ -20,6 +20,7 @@ from catclust._numeric import total_cost
 from catclust._table.read.containers import is_dask
 from catclust._table.schema import Schema
 from catclust._table.space import Scaling, Space
+from catclust._table.table import gather
 from catclust._typing import Labels, Seed, TableLike
 
 if TYPE_CHECKING:
@@ -135,6 +136,7 @@ def fit_with_links(
         return Clusterer.fit(self, X, y, sample_weight)
     if is_dask(X):
         raise TypeError("must_link and cannot_link need a table in memory, not a Dask frame.")
+    X = gather(X, self.schema)
     with self._transaction() as draft:
         training = draft._encode(X, sample_weight)
         together = check_pairs("must_link", must_link, training.n_given)

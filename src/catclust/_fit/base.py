@@ -2,8 +2,8 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
@@ -19,11 +19,12 @@ from catclust._distance.metric import is_precomputed
 from catclust._model.base import Model
 from catclust._report import warn
 from catclust._table.column import Reading
-from catclust._table.errors import NothingObservedError, rows_numbered
+from catclust._table.errors import NoRowsError, NothingObservedError, rows_numbered
 from catclust._table.growth import grow_table
 from catclust._table.read.containers import is_dask
+from catclust._table.read.lazy import batches, is_lazy
 from catclust._table.schema import Schema
-from catclust._table.table import Table, fit_table, match_table, open_table, schema_of
+from catclust._table.table import Table, fit_table, gather, match_table, open_table, schema_of
 from catclust._typing import Array, Labels, TableLike
 
 if TYPE_CHECKING:
@@ -108,7 +109,8 @@ class Estimator(BaseEstimator):
         grow: bool = False,
     ) -> Training:
         """Learn the schema, or grow it, as if rows of weight 0 or with no cell were not there."""
-        schema, source = schema_of(X, self.schema), open_table(X)
+        schema = self.schema_ if grow else schema_of(X, self.schema)
+        source = open_table(X, schema, match=grow)
         n_given, weights = source.n_rows, check_weights(sample_weight, source.n_rows)
         used = np.ones(n_given, bool) if weights is None else weights > 0
         rows = None
@@ -133,13 +135,32 @@ class Estimator(BaseEstimator):
         """Ask the model now, or plan to ask it about each partition of a Dask frame."""
         model, owner = self._model_, type(self).__name__
         if type(X) is np.ndarray or not is_dask(X):
-            return model.predict(X, owner)
+            return self._score_rows(model.predict, X, dtype=dtype)
         if is_precomputed(getattr(self, "metric", None)):
             raise TypeError("Precomputed distances must be in memory, not in a Dask frame.")
         from catclust._fit.dask_frames import predict_lazily  # noqa: PLC0415 - optional
 
         labels: Array = predict_lazily(model, self.schema_, owner, X, np.dtype(dtype))
         return labels
+
+    def _score_rows(
+        self,
+        score: Callable[[TableLike, str], Array],
+        X: TableLike,
+        *width: int,
+        dtype: DTypeLike = np.float64,
+    ) -> Array:
+        """Give a value, or `width` values, per row. A lazy source is read a batch at a time."""
+        owner = type(self).__name__
+        if type(X) is np.ndarray or not is_lazy(X):
+            with suppress(NoRowsError):
+                return score(X, owner)
+            return np.empty((0, *width), dtype)
+        parts, first = [], 0
+        for batch in batches(X):
+            with rows_numbered(range(first, first := first + len(batch))):
+                parts.append(score(batch, owner))
+        return np.concatenate(parts) if parts else np.empty((0, *width), dtype)
 
     def _adopt(self, schema: Schema) -> None:
         self.schema_ = schema
@@ -199,6 +220,7 @@ class Clusterer(ClusterMixin, Estimator, ABC):
                 draft._adopt(partitions.schema)
                 draft.labels_ = draft.predict(X)
             else:
+                X = gather(X, self.schema)
                 training = draft._prepare(X, sample_weight)
                 draft.labels_ = draft._label_all(X, training, draft._fit(training))
         return self

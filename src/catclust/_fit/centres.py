@@ -1,7 +1,7 @@
 """What estimators with centres share: using the centres once they are fitted."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -11,6 +11,7 @@ from catclust._fit.base import Clusterer
 from catclust._model.centres import CentreKind, CentreModel, Centres
 from catclust._numeric import total_cost
 from catclust._table.space import Space
+from catclust._table.table import gather
 from catclust._typing import Floats, TableLike
 
 
@@ -37,16 +38,17 @@ class CentreClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
     def _n_features_out(self) -> int:
         return self.n_clusters_
 
-    if TYPE_CHECKING:  # scikit-learn defines it, with no types
-
-        def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats: ...
+    def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats:
+        """Fit, and `transform` the same rows. The arguments are those of `fit`."""
+        X = gather(X, self.schema)
+        return self.fit(X, **arguments).transform(X)
 
     def transform(self, X: TableLike) -> Floats:
         """Give each row's cost to each centre; for means, its square root, as scikit-learn does.
 
         A mixture gives its posterior probabilities.
         """
-        return self._model_.transform(X, type(self).__name__)
+        return self._score_rows(self._model_.transform, X, self.n_clusters_)
 
     def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Give minus the total cost of the rows, as ``inertia_`` counts it. `y` is ignored."""

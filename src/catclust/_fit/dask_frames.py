@@ -180,6 +180,6 @@ def predict_lazily(
     """Plan a prediction for each partition, as a Dask series with the frame's index."""
     schema.match(RawTable.of_names("pandas", _names(frame)), owner)
     empty = frame._meta.index.to_series(name="label").iloc[:0]
-    empty = type(empty)([], empty.index, dtype if dtype.kind != "U" else object, "label")
+    empty = type(empty)([], empty.index, "string" if dtype.kind in "UO" else dtype, "label")
     task = Task(_predict, model, owner, empty)
     return frame.map_partitions(task, meta=empty, enforce_metadata=False)

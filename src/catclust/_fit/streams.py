@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from catclust._fit.base import Clusterer
 from catclust._table.errors import NothingObservedError
-from catclust._table.table import open_table
+from catclust._table.table import gather, open_table
 from catclust._typing import TableLike
 
 StreamT = TypeVar("StreamT", bound=Clusterer)
@@ -30,10 +30,11 @@ def partial_fit(
     """
     if not hasattr(self, "schema_"):
         return self.fit(X, sample_weight=sample_weight)
+    X = gather(X, self.schema_, match=True)
     try:
         with self._transaction(resume=True) as draft:
             training = draft._encode(X, sample_weight, grow=True)
             draft.labels_ = draft._label_all(X, training, draft._absorb(training))
     except NothingObservedError:
-        self.labels_ = np.full(open_table(X).n_rows, -1, np.int32)
+        self.labels_ = np.full(open_table(X, self.schema_, match=True).n_rows, -1, np.int32)
     return self

@@ -21,6 +21,13 @@ class NothingObservedError(ValueError):
         return "Every cell of X is missing."
 
 
+class NoRowsError(ValueError):
+    """A table has no rows, which only a prediction can do with."""
+
+    def __str__(self) -> str:
+        return "X has no rows (0 samples), and at least one is required."
+
+
 class CellError(ValueError):
     """A cell cannot be used. The arguments are its row, and a message with ``{row}`` for that.
 
@@ -38,7 +45,7 @@ class CellError(ValueError):
 
 
 @contextmanager
-def rows_numbered(rows: Array | None) -> Iterator[None]:
+def rows_numbered(rows: Array | range | None) -> Iterator[None]:
     """Have errors about a selection of rows name the caller's rows. None selects them all."""
     try:
         yield

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from catclust._checks import refuse_masked
 from catclust._native.table import NATIVE_DTYPES
 from catclust._table.cells import Numbers, as_coded, from_list
 from catclust._typing import Labels
@@ -13,6 +14,7 @@ def code_labels(values: Any, name: str) -> tuple[Labels, list[Any]]:
     """Code the distinct values of a vector from 0, and list them: numbers in order, then text."""
     if len(getattr(values, "shape", (0,))) != 1 or not len(values):
         raise ValueError(f"{name} must be a vector with one value for each row.")
+    refuse_masked(name, values)
     if isinstance(values, list | tuple):
         coded = as_coded(from_list(values, name))
     elif (array := np.asarray(values)).dtype.kind in "iu" and array.dtype in NATIVE_DTYPES:

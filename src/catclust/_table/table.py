@@ -12,6 +12,7 @@ from catclust._table.cells import Cells, Coded, Numbers, as_numbers, type_values
 from catclust._table.column import Reading
 from catclust._table.inference import infer
 from catclust._table.read.containers import UNNAMED, build_container, open_container
+from catclust._table.read.lazy import is_lazy
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema, read_unless_ignored, undeclared_columns
 from catclust._table.strays import check_for_header, refuse_unsplit, warn_of_totals
@@ -149,12 +150,17 @@ def encode(X: TableLike, schema: Schema | None = None) -> Table:
     return replace(table, cells=tuple(cells))
 
 
-def open_table(X: TableLike) -> RawTable:
-    """Open anything that can stand for a table."""
+def gather(X: TableLike, schema: Schema | None = None, *, match: bool = False) -> TableLike:
+    """Read a lazy source, so that it can be opened more than once. Any other X stays as it is."""
+    return open_container(X, schema_of(X, schema), match=match) if is_lazy(X) else X
+
+
+def open_table(X: TableLike, schema: Schema | None = None, *, match: bool = False) -> RawTable:
+    """Open anything that can stand for a table, to be fitted under `schema` or to `match` it."""
     if isinstance(X, RawTable):
         return X
     if not isinstance(X, Table):
-        return open_container(X)
+        return open_container(X, schema, match=match)
 
     def read(j: int) -> Cells:
         cells, name = X.cells[j], X.schema.names[j]
@@ -183,7 +189,8 @@ def fit_table(
     X: TableLike, schema: Schema | None, reading: Reading, weights: Floats | None = None
 ) -> Table:
     """Learn a schema from a table. Numbers may be views of the caller's memory."""
-    schema, source = schema_of(X, schema), open_table(X)
+    schema = schema_of(X, schema)
+    source = open_table(X, schema)
     declarations = schema.declarations(source.names)
     cells = read_unless_ignored(source, declarations)
     undeclared = undeclared_columns(source, declarations, cells)
@@ -206,7 +213,7 @@ def match_table(X: TableLike, schema: Schema, owner: str = "the schema") -> Tabl
     """Read new rows for a fitted schema."""
     if isinstance(X, Table) and X.schema is schema:
         return X
-    source = open_table(X)
+    source = open_table(X, schema, match=True)
     cells = tuple(source.read(schema.match(source, owner)))
     return Table(schema, cells, is_batch=source.schema is not schema)
 

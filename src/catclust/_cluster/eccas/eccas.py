@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import column_or_1d
 
-from catclust._checks import check_lengths, check_seed, draw_seed
+from catclust._checks import check_lengths, check_seed, draw_seed, refuse_masked
 from catclust._cluster.eccas.learning import Learner, Settings
 from catclust._cluster.eccas.reservoir import Reservoir
 from catclust._fit.base import Estimator, Training
@@ -188,7 +188,7 @@ class ECCASClassifier(ClassifierMixin, Estimator):
         ndarray of shape (n_rows, n_classes)
             A row with no observed cell gets the classes' shares of the training rows.
         """
-        return self._model_.predict_proba(X, type(self).__name__)
+        return self._score_rows(self._model_.predict_proba, X, len(self.classes_))
 
     def predict(self, X: TableLike) -> Array:
         """Give each row the class of its highest `predict_proba`, and the first on a tie."""
@@ -282,6 +282,7 @@ def _class_shares(by_class: Summaries) -> Floats:
 def _check_classes(y: ArrayLike, n_rows: int) -> Array:
     if y is None:
         raise ValueError("ECCASClassifier requires y to be passed, but the target y is None.")
+    refuse_masked("y", y)
     classes: Array = column_or_1d(y, warn=True)
     check_lengths(y=len(classes), X=n_rows)
     if classes.dtype.kind in "Of" and (gaps := from_list(classes.tolist(), "y").missing()).any():

@@ -1,6 +1,6 @@
 """What estimators with medoids share: keeping them, and using them once they are fitted."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from catclust._machine import require_memory
 from catclust._native.distance import pairwise
 from catclust._native.neighbours import k_nearest
 from catclust._numeric import total_cost
+from catclust._table.table import gather
 from catclust._typing import Array, Floats, Labels, TableLike
 
 
@@ -45,9 +46,10 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
             raise AttributeError("Precomputed distances have no table; see medoid_indices_.")
         return self._model_.table.decode()
 
-    if TYPE_CHECKING:  # scikit-learn defines it, with no types
-
-        def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats: ...
+    def fit_transform(self, X: TableLike, y: Any = None, **arguments: Any) -> Floats:
+        """Fit, and `transform` the same rows. The arguments are those of `fit`."""
+        X = gather(X, self.schema)
+        return self.fit(X, **arguments).transform(X)
 
     @property
     def _n_features_out(self) -> int:
@@ -55,7 +57,10 @@ class MedoidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Distanc
 
     def transform(self, X: TableLike) -> Floats:
         """Give each row's distance to each medoid. `X` is as in `predict`."""
-        source, _ = self._model_.measure(X, type(self).__name__)
+        return self._score_rows(self._distances, X, self.n_clusters_)
+
+    def _distances(self, X: TableLike, owner: str) -> Floats:
+        source, _ = self._model_.measure(X, owner)
         shape = source.n_queries, source.n_rows
         require_memory(
             8 * shape[0] * shape[1], "The distances", "Transform fewer rows, or predict."

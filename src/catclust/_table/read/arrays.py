@@ -7,6 +7,7 @@ import numpy as np
 
 from catclust._machine import require_memory
 from catclust._native.table import NATIVE_DTYPES
+from catclust._report import warn
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
 from catclust._table.read.source import RawTable
 from catclust._typing import Array
@@ -96,17 +97,57 @@ def _narrowest(numbers: Array) -> Array:
     return numbers
 
 
-def open_rows(rows: Sequence[Any]) -> RawTable:
-    """Open a list of rows, each a sequence or a dictionary."""
+def open_records(
+    records: Sequence[Mapping[Any, Any]], needed: Sequence[Hashable], known: Sequence[Hashable]
+) -> RawTable:
+    """Open a list of dictionaries, in which an absent key is a gap.
+
+    `known` are the columns of a fitted schema, if there is one, and `needed` those that it uses.
+    """
+    keys = {name: None for record in records for name in record}
+    if not needed or not (strangers := keys.keys() - set(known)):
+        keys |= dict.fromkeys(needed)
+    elif not keys.keys().isdisjoint(needed):  # otherwise it is another table, and is refused
+        _warn_of_misspelling(records, set(needed), strangers)
+        keys |= dict.fromkeys(needed)
+    names = tuple(keys)
+    return RawTable(
+        "dicts",
+        len(records),
+        names,
+        lambda j: from_list([record.get(names[j]) for record in records], names[j]),
+    )
+
+
+def _warn_of_misspelling(
+    records: Sequence[Mapping[Any, Any]], needed: set[Hashable], strangers: set[Hashable]
+) -> None:
+    for keys in dict.fromkeys(map(frozenset, records)):
+        if (absent := needed - keys) and (unknown := strangers & keys):
+            warn(
+                f"A record lacks {sorted(absent, key=str)}, taken as missing, but has "
+                f"{sorted(unknown, key=str)}, which the fit never saw. Correct a misspelt key, "
+                "or give None for a gap."
+            )
+            return
+
+
+def _field_names(kind: type) -> tuple[str, ...]:
+    """Give a named tuple's fields, unless some stand in for names that Python does not allow."""
+    fields: tuple[str, ...] = getattr(kind, "_fields", ()) if issubclass(kind, tuple) else ()
+    return () if any(field.startswith("_") for field in fields) else fields
+
+
+def open_rows(
+    rows: Sequence[Any], needed: Sequence[Hashable] = (), known: Sequence[Hashable] = ()
+) -> RawTable:
+    """Open a list of rows, each a sequence, a named tuple or a dictionary."""
     kinds = set(map(type, rows))
     if kinds and all(issubclass(kind, Mapping) for kind in kinds):
-        names = tuple({name: None for row in rows for name in row})
-        return RawTable(
-            "dicts",
-            len(rows),
-            names,
-            lambda j: from_list([r.get(names[j]) for r in rows], names[j]),
-        )
+        return open_records(rows, needed, known)
+    layouts = set(map(_field_names, kinds))
+    if len(layouts) > 1 and all(layouts):
+        return open_records([row._asdict() for row in rows], needed, known)
     for kind in kinds:
         if issubclass(kind, str | bytes | Mapping | set) or not hasattr(kind, "__len__"):
             raise ValueError(_NOT_A_TABLE.format(f"a list of {kind.__name__}"))
@@ -117,7 +158,11 @@ def open_rows(rows: Sequence[Any]) -> RawTable:
             f"The rows are ragged: row {row} has {lengths[row]} cells, but row 0 has {lengths[0]}."
         )
     columns = list(zip(*rows, strict=True))
-    return RawTable("rows", len(rows), len(columns), lambda j: from_list(columns[j], j))
+    fields = layouts.pop() if len(layouts) == 1 else ()
+    names = fields or range(len(columns))
+    return RawTable(
+        "rows", len(rows), fields or len(columns), lambda j: from_list(columns[j], names[j])
+    )
 
 
 def open_columns(

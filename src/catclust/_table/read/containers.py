@@ -6,13 +6,14 @@ from numbers import Real
 from types import ModuleType
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals import dependencies
+from narwhals.stable.v2 import dependencies
 
 from catclust._checks import check_choice
-from catclust._table.read import arrays, frames
+from catclust._table.read import arrays, frames, lazy
 from catclust._table.read.source import RawTable
+from catclust._table.schema import Schema
 from catclust._typing import Array, TableLike
 
 UNNAMED = ("array", "objects", "rows")
@@ -23,32 +24,43 @@ def is_dask(X: Any) -> bool:
     return hasattr(type(X), "npartitions")
 
 
-def open_container(X: TableLike) -> RawTable:
-    """Find out what holds a table."""
+def open_container(X: TableLike, schema: Schema | None = None, *, match: bool = False) -> RawTable:
+    """Find out what holds a table, which is to be fitted under `schema`, or else to `match` it."""
+    columns = schema.columns if schema and match and schema.named else ()
+    needed = [column.name for column in columns if not column.is_ignored]
+
+    def select(names: Sequence[Hashable]) -> list[Hashable]:
+        if match:
+            return [name for name in names if not needed or name in needed]
+        pairs = zip(names, (schema or Schema()).declarations(names), strict=True)
+        return [name for name, said in pairs if not (said.kind and said.kind.is_ignored)]
+
     if isinstance(X, np.ndarray):
         return arrays.open_array(np.asarray(X) if isinstance(X, np.matrix) else X)
     if isinstance(X, list | tuple):
-        return arrays.open_rows(X)
+        return arrays.open_rows(X, needed, [column.name for column in columns])
     if is_dask(X):
         raise TypeError(
             "X must be in memory here; call its compute() first. A Dask frame can be passed to any "
             "predict, and to the fit of KMeans, KModes, KPrototypes, KHistograms, LatentClass, "
             "TwoStep and a batch SOM."
         )
+    if lazy.is_lazy(X):
+        return lazy.open_lazy(X, needed, select)
     if hasattr(X, "tocsc"):
         return arrays.open_sparse(X)
     if isinstance(X, Mapping):
-        return arrays.open_columns(X, frames.read_column)
-    if isinstance(X, nw.DataFrame | nw.LazyFrame):
-        return open_container(X.to_native())
+        return arrays.open_columns(frames.align_series(dict(X)), frames.read_column)
+    if hasattr(type(X), "to_native"):  # wrapped by any version of narwhals
+        return open_container(X.to_native(), schema, match=match)
     if dependencies.is_pandas_dataframe(X):
         return frames.open_pandas(X)
     if (pyarrow := dependencies.get_pyarrow()) and isinstance(X, pyarrow.RecordBatch):
-        return frames.open_frame(pyarrow.Table.from_batches([X]))
+        return frames.open_frame(pyarrow.Table.from_batches([X]), needed)
     if dependencies.is_pyarrow_table(X) or isinstance(
         nw.from_native(X, pass_through=True), nw.DataFrame | nw.LazyFrame
     ):
-        return frames.open_frame(X)
+        return frames.open_frame(X, needed)
     if hasattr(X, "__array__"):
         return arrays.open_array(np.asarray(X))
     raise TypeError(
@@ -84,8 +96,30 @@ def build_container(
     }
     if container == "pandas":
         return library.DataFrame(series)
-    named = {str(name): column for name, column in series.items()}
+    typed = _unsigned if container == "polars" else _arrow_array
+    named = {
+        str(name): typed(library, column) if isinstance(column, list) else column
+        for name, column in series.items()
+    }
     return library.DataFrame(named, strict=False) if container == "polars" else library.table(named)
+
+
+def _unsigned(library: ModuleType, column: list[Any]) -> Any:
+    """Type whole numbers from 2^63 up, which Arrow and Polars would try to fit in an int64."""
+    if not any(type(x) is int and x >= 2**63 for x in column):
+        return column
+    if not all(x is None or (type(x) is int and 0 <= x < 2**64) for x in column):
+        return [None if x is None else str(x) for x in column]
+    if library.__name__ == "pyarrow":
+        return library.array(column, "uint64")
+    return library.Series(column, dtype=library.UInt64)
+
+
+def _arrow_array(pyarrow: ModuleType, values: list[Any]) -> Any:
+    pandas = dependencies.get_pandas()
+    if pandas and any(isinstance(x, pandas.Interval | pandas.Period) for x in values):
+        return pyarrow.array(pandas.array(values))
+    return _unsigned(pyarrow, values)
 
 
 def _ordered(library: ModuleType, column: list[Any], order: Sequence[Any]) -> Any:
@@ -95,7 +129,9 @@ def _ordered(library: ModuleType, column: list[Any], order: Sequence[Any]) -> An
     if library.__name__ == "pyarrow":
         index = {level: code for code, level in enumerate(levels)}
         codes = library.array(list(map(index.get, column)), "int32")
-        return library.DictionaryArray.from_arrays(codes, levels, ordered=True)
+        return library.DictionaryArray.from_arrays(
+            codes, _arrow_array(library, levels), ordered=True
+        )
     is_text = all(isinstance(level, str) for level in levels)
     return library.Series(column, dtype=library.Enum(levels)) if is_text else column
 

@@ -1,22 +1,25 @@
 """Reading data frames without copying what can be read in place."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.dependencies import get_pandas, get_pyarrow
+from narwhals.stable.v2.dependencies import get_pandas, get_pyarrow
 
 from catclust._report import warn
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
 from catclust._table.read.arrays import read_vector
+from catclust._table.read.chunks import ChunkedLabels
 from catclust._table.read.source import RawTable
 from catclust._table.values import normalise, timezone_name
 from catclust._typing import Array
 
 _EXACT_IN_FLOAT = 2**53
+_EXACT_IN_DECIMAL = 10**14  # so many units of the last digit outlast a few roundings
+_EXACT_POWER = 22  # of ten, in a float
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")  # row labels, as Arrow and Parquet store them
 
 
@@ -37,22 +40,42 @@ def _is_nan(name: Hashable) -> bool:
     return not isinstance(name, str | bytes) and normalise([name]) == [None]
 
 
-def open_frame(native: Any) -> RawTable:
-    """Open any other frame that narwhals knows, such as Polars' and Arrow's."""
+def open_frame(native: Any, needed: Sequence[Hashable] = ()) -> RawTable:
+    """Open any other frame that narwhals knows, such as Polars' and Arrow's.
+
+    A pandas index that Arrow holds as columns is passed over, unless a fitted schema needs them.
+    """
+    index: list[Any] = []
     if hasattr(native, "column_names"):
         RawTable.require_unique(native.column_names)
+        index = (native.schema.pandas_metadata or {}).get("index_columns", [])
     frame = nw.from_native(native)
     if isinstance(frame, nw.LazyFrame):
-        raise TypeError("X is a lazy frame; call its collect() first.")
-    names = tuple(name for name in frame.columns if not _PANDAS_INDEX.fullmatch(name))
+        raise TypeError("X is a lazy frame with no Arrow stream; collect it first.")
+    names = tuple(
+        name
+        for name in frame.columns
+        if not (name in index or _PANDAS_INDEX.fullmatch(name)) or name in needed
+    )
     return RawTable(
         str(frame.implementation), len(frame), names, lambda j: _read(frame[names[j]], names[j])
     )
 
 
+def align_series(columns: dict[Hashable, Any]) -> dict[Hashable, Any]:
+    """Line up any pandas series by their indexes, as a frame made of them would."""
+    pandas = get_pandas()
+    series = {k: v for k, v in columns.items() if pandas and isinstance(v, pandas.Series)}
+    indexes = [column.index for column in series.values()]
+    if all(index.equals(indexes[0]) for index in indexes):
+        return columns
+    frame = pandas.DataFrame(dict(enumerate(series.values())))
+    return columns | {name: frame[j] for j, name in enumerate(series)}
+
+
 def read_column(column: Any, name: Hashable) -> Cells | Keyed:
     """Read a column that stands alone: a series, an array or a list."""
-    if isinstance(column, nw.Series):
+    if hasattr(type(column), "to_native"):
         column = column.to_native()
     if isinstance(column, np.ndarray) and column.ndim == 1:
         return read_vector(column, name)
@@ -65,12 +88,18 @@ def read_column(column: Any, name: Hashable) -> Cells | Keyed:
     return _read(series, name) if isinstance(series, nw.Series) else from_list(column, name)
 
 
-def _from_codes(codes: Array, levels: Any, *, ordered: bool) -> Keyed:
-    """Read category codes, where -1 is missing."""
-    order = tuple(level for level in normalise(levels) if level is not None) if ordered else None
+def _from_codes(
+    codes: Array, n_levels: int, take: Callable[[Array], list[Any]], *, ordered: bool
+) -> Keyed:
+    """Read category codes, where -1 is missing. `take` gives levels, and only those in use."""
+    order = None
+    if ordered:
+        order = tuple(x for x in normalise(take(np.arange(n_levels))) if x is not None)
 
     def fetch(rows: Array) -> list[Any]:
-        return [levels[code] if code >= 0 else None for code in codes[rows].tolist()]
+        wanted = codes[rows]
+        levels = iter(take(wanted[wanted >= 0]))
+        return [next(levels) if code >= 0 else None for code in wanted.tolist()]
 
     return Keyed(codes, "category", fetch, order)
 
@@ -80,15 +109,20 @@ def _read_pandas(series: Any, name: Hashable) -> Cells | Keyed:
     if isinstance(dtype, np.dtype):
         return read_vector(series.to_numpy(), name)
     if dtype.name == "category":
-        return _from_codes(array.codes, array.categories.tolist(), ordered=array.ordered)
+        levels = array.categories
+        return _from_codes(
+            array.codes, len(levels), lambda codes: levels[codes].tolist(), ordered=array.ordered
+        )
     if getattr(dtype, "storage", None) == "pyarrow":
         return _read(nw.from_native(array.__arrow_array__(), series_only=True), name)
     if dtype.kind == "M":
         return _read(nw.from_native(series, series_only=True), name)
+    if isinstance(dtype, get_pandas().SparseDtype):
+        return read_vector(np.asarray(series), name)
     if dtype.kind in "iuf":
         numbers = series.to_numpy(np.float64, na_value=np.nan)
         if dtype.kind == "f" or not (np.abs(numbers) >= _EXACT_IN_FLOAT).any():
-            return Numbers(numbers if series.hasnans else np.asarray(series))
+            return read_vector(numbers if series.hasnans else np.asarray(series), name)
     return from_objects(np.asarray(series.astype(object)), name)
 
 
@@ -97,7 +131,7 @@ def _read(series: nw.Series[Any], name: Hashable) -> Cells | Keyed:
     if dtype == nw.String:
         return Keyed(series.to_native(), "text")
     if isinstance(dtype, nw.Enum | nw.Categorical):
-        return _read_category(series)
+        return _read_category(series, name)
     if dtype == nw.Boolean:
         keys = series.cast(nw.Int8).fill_null(-1).to_numpy()
         return Keyed(keys, "boolean", lambda rows: [(False, True, None)[key] for key in keys[rows]])
@@ -112,18 +146,51 @@ def _read(series: nw.Series[Any], name: Hashable) -> Cells | Keyed:
         numbers = series.to_numpy()
         if numbers.dtype.kind != "f" or not (np.abs(numbers) >= _EXACT_IN_FLOAT).any():
             return read_vector(numbers, name)
+    if isinstance(dtype, nw.Decimal) and (floats := _decimals_as_floats(series)) is not None:
+        return Numbers(floats)
+    if series.implementation.is_pyarrow():
+        return from_list(_arrow_values(series.to_native()), name)
     return from_list(series.to_list(), name)
 
 
-def _read_category(series: nw.Series[Any]) -> Keyed:
+def _decimals_as_floats(series: nw.Series[Any]) -> Array | None:
+    """Give each decimal's nearest float, or None for whole numbers that floats would confuse."""
+    native = series.to_native()
+    scale = (native.type if series.implementation.is_pyarrow() else native.dtype).scale
+    floats: Array = series.cast(nw.Float64).to_numpy()
+    # A cast can be a bit off, but the quotient of two exact floats is the nearest.
+    if 0 <= scale <= _EXACT_POWER and not (np.abs(floats) >= _EXACT_IN_DECIMAL / 10**scale).any():
+        nearest: Array = np.rint(floats * 10.0**scale) / 10.0**scale
+        return nearest
+    if (np.abs(floats) >= _EXACT_IN_FLOAT).any():
+        return None
+    return series.cast(nw.String).cast(nw.Float64).to_numpy()
+
+
+def _arrow_values(array: Any) -> list[Any]:
+    """List an Arrow array, with the intervals and periods of pandas as pandas has them."""
+    if getattr(array.type, "extension_name", "").startswith("pandas."):
+        return list(array.type.to_pandas_dtype().__from_arrow__(array))
+    return list(array.to_pylist())
+
+
+def _read_dictionary(array: Any) -> Keyed:
+    codes, levels = array.indices.cast("int64").fill_null(-1).to_numpy(), array.dictionary
+    return _from_codes(
+        codes,
+        len(levels),
+        lambda used: _arrow_values(levels.take(used)),
+        ordered=array.type.ordered,
+    )
+
+
+def _read_category(series: nw.Series[Any], name: Hashable) -> Keyed:
     native = series.to_native()
     if series.implementation.is_pyarrow():
-        # Arrow joins dictionaries only if they hold no null and fit their index type. Encoding
-        # each one anew moves its nulls to the indices, and makes those 32 bits wide.
-        chunks = [c.dictionary.dictionary_encode().take(c.indices) for c in native.chunks]
-        array = get_pyarrow().chunked_array(chunks).combine_chunks()
-        codes = array.indices.fill_null(-1).to_numpy()
-        return _from_codes(codes, array.dictionary.to_pylist(), ordered=native.type.ordered)
+        labels = ChunkedLabels(name)
+        for chunk in filter(len, native.chunks):
+            labels.append(_read_dictionary(chunk), len(chunk))
+        return labels.join()
     physical = nw.from_native(native.to_physical(), series_only=True)
     codes = physical.cast(nw.Int32).fill_null(-1).to_numpy()
     order = tuple(series.dtype.categories) if isinstance(series.dtype, nw.Enum) else None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from catclust._table.cells import Cells, Keyed, Numbers, code_keys
+from catclust._table.errors import NoRowsError
 from catclust._typing import Array
 
 
@@ -31,7 +32,7 @@ class RawTable:
         self.names = tuple(range(columns) if isinstance(columns, int) else columns)
         self._read_column = read_column
         if n_rows == 0:
-            raise ValueError("X has no rows (0 samples), and at least one is required.")
+            raise NoRowsError
         if not self.names:
             raise ValueError(
                 f"X has no columns: 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is "
