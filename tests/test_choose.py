@@ -47,8 +47,9 @@ def test_select_k_finds_the_planted_number(estimator, planted):
     assert (chosen.n_clusters_, chosen.has_clusters) == (4, True)
     assert ("bic" in table) == isinstance(estimator, cc.LatentClass)
     assert table["cost"].is_monotonic_decreasing
+    metric = "euclidean" if isinstance(estimator, cc.KMeans) else "gower"
     assert table.loc[4, "silhouette"] == pytest.approx(
-        cc.metrics.silhouette_score(*planted), abs=0.01
+        cc.metrics.silhouette_score(*planted, metric), abs=0.01
     )
     assert table.loc[4, "smallest"] == pytest.approx(0.25, abs=0.01)
     assert not hasattr(estimator, "labels_")

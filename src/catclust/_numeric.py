@@ -28,3 +28,16 @@ def ends_of_chains(links: Array) -> Array:
     while not np.array_equal(further := links[links], links):  # each pass halves the chains
         links = further
     return links
+
+
+def row_weight(weights: Floats | None) -> float:
+    """Give the weight that counts as one row where a default depends on how many rows there are.
+
+    Whole multiples of the least weight are counts of copies. Any others stand for a row each, on
+    average. Either way, a factor that all these positive weights share drops out.
+    """
+    if weights is None:
+        return 1.0
+    copies = weights / weights.min()
+    are_counts = np.allclose(copies, np.rint(copies), rtol=0, atol=1e-6)
+    return float(weights.min() if are_counts else weights.mean())

@@ -38,7 +38,8 @@ class Selection(Tabular):
     cost : ndarray
         The estimator's inertia, or minus its log-likelihood.
     silhouette : ndarray
-        Under the estimator's metric, or else Gower's.
+        Under the estimator's own metric: matching for methods on categories, Euclidean for
+        k-means and its kin, and Gower's for the rest.
     bic : ndarray
     stability : ndarray
         The bootstrap Jaccard of the least stable cluster.
@@ -141,17 +142,16 @@ def compare(
 ) -> Selection:
     """Make the selection from checked arguments."""
     sample, rows = trials.sample(max(_JUDGED_ROWS, 10 * ks[-1]), rng)
-    metric = getattr(estimator, "metric", None) or "gower"
     lines = []
     with quietly(), progress(verbose, "select_k", len(ks)) as advance:
         has_clusters = not isinstance(sample.data, Table) or has_structure(sample.data, rng)
         for k in ks:
             model = trials.fit(estimator, rng, n_clusters=k)
             labels, sizes = model.labels_[rows], np.bincount(model.labels_ + 1)[1:]
-            silhouette = sample.silhouette(labels, metric)
+            silhouette = sample.silhouette(labels, estimator._metric)
             jaccard = resample(model, sample, labels, n_resamples, rng).jaccard
             # Too few distinct rows leave clusters out, which count as empty.
-            smallest = sizes.min() / len(trials) if len(sizes) >= k else 0
+            smallest = sizes.min() / len(trials.observed_rows) if len(sizes) >= k else 0
             cost, bic = _cost_and_bic(model, trials)
             lines.append((cost, silhouette, bic, jaccard.min(initial=1), smallest))
             advance()

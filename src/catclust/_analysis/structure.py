@@ -19,7 +19,7 @@ def has_structure(table: Table, rng: np.random.Generator) -> bool:
     numbers = (
         as_numbers(cells, column.name).values
         for column, cells in zip(table.schema.columns, table.cells, strict=True)
-        if cells is not None and column.is_continuous and column.weight
+        if cells is not None and column.is_measured and column.weight
     )
     return _has_dependent_columns(table, rng) or any(map(_has_two_peaks, numbers))
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from catclust._distance.definitions import METRICS
 from catclust._distance.metric import is_precomputed
 from catclust._distance.precomputed import open_distances, rows_of
 from catclust._fit.base import Clusterer
@@ -24,12 +25,12 @@ class Trials:
 
     @classmethod
     def of(cls, estimator: Clusterer, X: TableLike) -> "Trials":
-        """Read a table as the estimator's schema asks."""
+        """Read a table as the estimator does."""
         if not isinstance(estimator, Clusterer):
             raise TypeError(f"estimator must be one of catclust's clusterers, not {estimator!r}.")
-        if is_precomputed(getattr(estimator, "metric", None)):
+        if is_precomputed(metric := estimator._metric):
             return cls(rows_of(X, np.arange(open_distances(X).n_rows)))
-        return cls(fit_table(X, estimator.schema, "mixed"))
+        return cls(fit_table(X, estimator.schema, METRICS[metric].reading))
 
     def __len__(self) -> int:
         return len(self.data)

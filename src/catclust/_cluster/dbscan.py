@@ -10,6 +10,7 @@ from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._knee import knee
 from catclust._native.density import find_components, find_cores
 from catclust._native.neighbours import k_nearest
+from catclust._numeric import row_weight
 from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._typing import Labels
@@ -31,6 +32,8 @@ class DBSCAN(DistanceClusterer):
     eps : float or "auto"
         "auto" takes the knee of the rows' sorted distances to their `min_samples`-th neighbour.
     min_samples : int
+        With a given `eps` it is a total weight, as in scikit-learn. With "auto" it counts rows, so
+        a factor that all the weights share changes nothing.
     metric : str
         As in `pdist`.
     verbose, schema
@@ -74,9 +77,12 @@ class DBSCAN(DistanceClusterer):
         source = distances.source
         with progress(self.verbose, type(self).__name__, 4) as advance:
             by_knee = is_auto("eps", self.eps)
-            eps = _knee_eps(distances, least) if by_knee else check_real("eps", self.eps)
+            unit = _SLACK * (row_weight(distances.weights) if by_knee else 1)
+            # Every row is at 0 from its first neighbour.
+            total = max(least, 2) * unit
+            eps = _knee_eps(distances, total) if by_knee else check_real("eps", self.eps)
             advance()
-            is_core = find_cores(source, eps, distances.weights, least * _SLACK)
+            is_core = find_cores(source, eps, distances.weights, least * unit)
             advance()
             labels = find_components(source, eps, is_core)
             advance()
@@ -90,9 +96,8 @@ class DBSCAN(DistanceClusterer):
         return labels
 
 
-def _knee_eps(distances: Distances, min_samples: int) -> float:
+def _knee_eps(distances: Distances, total: float) -> float:
     """Find where the k-distance curve turns up towards the outliers, or else its top."""
-    total = max(min_samples, 2) * _SLACK  # every row is at 0 from its first neighbour
     k_distances, weights = sample_k_distances(
         distances.source, distances.weights, total, _CURVE_ROWS
     )

@@ -167,6 +167,7 @@ class FuzzyCMeans(FuzzyClusterer):
     _kind = "means"
     _usual_fuzziness = 2.0
     _numbers = "plain"
+    _metric = "euclidean"
 
 
 class FuzzyKModes(FuzzyClusterer):

@@ -71,6 +71,8 @@ class GeneticClustering(CentreClusterer):
     [['a', 1.5], ['b', 11.5], ['c', 21.5]]
     """
 
+    _metric = "euclidean"
+
     def __init__(
         self,
         n_clusters: int | None = 8,

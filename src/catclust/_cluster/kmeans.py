@@ -58,5 +58,6 @@ class KMeans(LloydClusterer):
 
     _kind = "means"
     _numbers = "plain"
+    _metric = "euclidean"
 
     fit = fit_with_links

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catclust._checks import check_real
+from catclust._checks import check_real, check_weights
 from catclust._fit.base import Training, check_n_clusters, warn_of_few_clusters
 from catclust._fit.centres import CentreClusterer
 from catclust._fit.iteration import NO_LABELS, Run, iterate, run_lloyd
@@ -18,8 +18,10 @@ from catclust._fit.rows import Partition, Rows
 from catclust._model.centres import Centres
 from catclust._model.mixture import Mixture, Prior, measured_positions, tally_ties
 from catclust._model.summaries import Summaries
+from catclust._table.errors import NothingObservedError
 from catclust._table.schema import Schema
 from catclust._table.space import Space
+from catclust._table.table import match_table
 from catclust._table.ties import Ties
 from catclust._typing import Array, Floats, Labels, Seed, TableLike
 
@@ -220,7 +222,7 @@ class LatentClass(CentreClusterer):
 
     def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Give the mean log-likelihood of the rows, with the arguments of `bic`; `y` is ignored."""
-        cost, n = self._total_cost(X, sample_weight)
+        cost, n = self._cost_and_weight(X, sample_weight)
         return -cost / n
 
     def bic(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
@@ -230,14 +232,25 @@ class LatentClass(CentreClusterer):
         ----------
         X : data frame, 2-D array, list of rows or Table
         sample_weight : array-like of shape (n_rows,), optional
-            Counts of copies: their sum is taken as the number of rows.
+            Counts of copies: their sum is taken as the number of rows. Empty rows do not count.
         """
-        cost, n = self._total_cost(X, sample_weight)
+        cost, n = self._cost_and_weight(X, sample_weight)
         return self.n_parameters_ * math.log(n) + 2 * cost
 
     def aic(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
         """Give Akaike's information criterion on these rows, with the arguments of `bic`."""
-        return 2 * self.n_parameters_ + 2 * self._total_cost(X, sample_weight)[0]
+        return 2 * self.n_parameters_ + 2 * self._cost_and_weight(X, sample_weight)[0]
+
+    def _cost_and_weight(
+        self, X: TableLike, sample_weight: ArrayLike | None
+    ) -> tuple[float, float]:
+        """Sum over the rows that have an observed cell: the others are no evidence."""
+        table = match_table(X, self.schema_, type(self).__name__)
+        given, observed = check_weights(sample_weight, len(table)), ~table.empty_rows()
+        weights = observed * (1.0 if given is None else given)
+        if not weights.any():
+            raise NothingObservedError
+        return self._total_cost(table, weights), float(weights.sum())
 
 
 def _summarise_nearest(part: Partition, centres: Centres) -> Summaries:

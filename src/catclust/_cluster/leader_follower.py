@@ -15,7 +15,7 @@ from catclust._fit.centres import CentreClusterer
 from catclust._model.centres import Centres, global_centroid, require_memory_for_centres
 from catclust._native import maps as native
 from catclust._native.table import Tiles
-from catclust._numeric import total_cost
+from catclust._numeric import row_weight, total_cost
 from catclust._report import progress
 from catclust._sampling import rows_at
 from catclust._table.schema import Schema
@@ -132,7 +132,7 @@ class LeaderFollower(CentreClusterer):
 
 def _default_threshold(space: Space, table: Table, rate: float | None) -> float:
     """Try a ladder of thresholds on a sample, down to one that gives too many clusters."""
-    n_rows = max(len(table), round(min(table.total_weight, 2**40)))
+    n_rows = round(min(table.total_weight / row_weight(table.weights), 2**40))
     sample = space.pack(_sample(table, n_rows))
     centroid, most = global_centroid(space), min(_CAPACITY, math.isqrt(2 * n_rows))
 

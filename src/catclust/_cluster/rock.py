@@ -9,10 +9,13 @@ from sklearn.exceptions import ConvergenceWarning
 from catclust._checks import check_count, check_real, check_seed, is_auto
 from catclust._distance.k_distance import sample_k_distances
 from catclust._distance.metric import warn_of_unrelated
+from catclust._fit.base import warn_of_few_clusters
 from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._machine import require_memory
 from catclust._native import density as native
 from catclust._native.distance import Source
+from catclust._native.neighbours import k_nearest
+from catclust._numeric import row_weight
 from catclust._report import progress, warn
 from catclust._sampling import systematic_sample
 from catclust._table.schema import Schema
@@ -93,18 +96,26 @@ class ROCK(DistanceClusterer):
         self.schema = schema
 
     def _cluster(self, distances: Distances) -> Labels:
-        k = distances.check_n_clusters(self.n_clusters)
-        sample = self._draw(distances, k)
+        wanted = distances.check_n_clusters(self.n_clusters)
+        sample = self._draw(distances, wanted)
         labels = np.full(distances.source.n_rows, -1, np.int32)
         with progress(self.verbose, type(self).__name__, 4) as advance:
             source = distances.among(sample)
+            firsts = _first_equals(distances, source, sample)
+            n_distinct = len(np.unique(firsts))
+            k = min(wanted, n_distinct)
             self.theta_, radius = self._choose_theta(source, k, _is_bounded(distances))
             advance()
             parts = native.find_components(source, radius)
             warn_of_unrelated(source, distances.rows[sample])
             advance()
             least = self._least_size(np.bincount(parts), k)
-            leaders = self._merge(distances, sample, parts, radius, k, least)
+            # With no more distinct rows than clusters, merging would stop among equal rows.
+            leaders = (
+                firsts
+                if k == n_distinct
+                else self._merge(distances, sample, parts, radius, k, least)
+            )
             advance()
             # Copies of a row follow the first, and then small clusters are dissolved.
             leaders = leaders[np.searchsorted(sample, sample)]
@@ -121,9 +132,12 @@ class ROCK(DistanceClusterer):
         if self.n_clusters_ < k:
             warn(
                 f"ROCK found {self.n_clusters_} clusters of {least} rows or more at theta="
-                f"{self.theta_:.3g}, not n_clusters={k}. Try another theta or min_cluster_size.",
+                f"{self.theta_:.3g}, not n_clusters={wanted}. Try another theta or "
+                "min_cluster_size.",
                 ConvergenceWarning,
             )
+        else:
+            warn_of_few_clusters(self.n_clusters_, wanted)
         return labels
 
     def _draw(self, distances: Distances, k: int) -> Array:
@@ -131,7 +145,8 @@ class ROCK(DistanceClusterer):
         most, rng = self._most_sampled(k), check_seed(self.random_state)
         n, weights = distances.source.n_rows, distances.weights
         order = rng.permutation(n)
-        size = min(most, n if weights is None else max(n, round(weights.sum())))
+        unit = row_weight(weights) if is_auto("theta", self.theta) else 1
+        size = min(most, n if weights is None else max(n, round(weights.sum() / unit)))
         return np.sort(
             order[systematic_sample(n, None if weights is None else weights[order], size)]
         )
@@ -195,6 +210,16 @@ class ROCK(DistanceClusterer):
             )
         ]
         return leaders
+
+
+def _first_equals(distances: Distances, source: Source, sample: Array) -> Array:
+    """Give the first sampled row that equals each. One with other gaps does not, even at 0."""
+    own = np.searchsorted(sample, sample)
+    nearest = k_nearest(source, 1)[1][:, 0]
+    if distances.n_cells is None:
+        return np.minimum(own, nearest)
+    n_cells = distances.n_cells[sample]
+    return np.where(n_cells[nearest] == n_cells, np.minimum(own, nearest), own)
 
 
 def _is_bounded(distances: Distances) -> bool:

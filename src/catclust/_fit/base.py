@@ -200,6 +200,11 @@ class Clusterer(ClusterMixin, Estimator, ABC):
         """The number of clusters found."""
         return self._model_.n_clusters
 
+    @property
+    def _metric(self) -> str:
+        """The metric that sees rows most as this method does, by which its clusters are judged."""
+        return "matching" if self._reading == "categories" else "gower"
+
     def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters. If this fails or is interrupted, the estimator stays as it was.
 

@@ -52,13 +52,11 @@ class CentreClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def score(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Give minus the total cost of the rows, as ``inertia_`` counts it. `y` is ignored."""
-        return 0.0 - self._total_cost(X, sample_weight)[0]
+        return 0.0 - self._total_cost(X, sample_weight)
 
-    def _total_cost(self, X: TableLike, sample_weight: ArrayLike | None) -> tuple[float, float]:
-        """Sum the rows' weighted costs, and their weights."""
+    def _total_cost(self, X: TableLike, sample_weight: ArrayLike | None) -> float:
         costs = self._model_.row_costs(X, type(self).__name__)
-        weights = check_weights(sample_weight, len(costs))
-        return total_cost(costs, weights), len(costs) if weights is None else float(weights.sum())
+        return total_cost(costs, check_weights(sample_weight, len(costs)))
 
 
 def centres_from(init: Any, space: Space, kind: CentreKind) -> Centres:

@@ -9,6 +9,7 @@ import numpy as np
 
 from catclust._model.centres import global_centroid
 from catclust._native.table import Tiles
+from catclust._numeric import row_weight
 from catclust._table.space import Space
 from catclust._table.table import Table
 from catclust._typing import Floats
@@ -46,12 +47,13 @@ class Partition:
     space: Space
     tiles: Tiles
     weight: float
+    row_weight: float = 1.0  # what counts as one row
     memo: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, space: Space, table: Table) -> "Partition":
         """Pack a table of the space's schema."""
-        return cls(space, space.pack(table), table.total_weight)
+        return cls(space, space.pack(table), table.total_weight, row_weight(table.weights))
 
     @cached_property
     def centroid(self) -> Floats:
@@ -74,8 +76,8 @@ class Partition:
         return self.tiles.n_bytes + 4 * len(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.space, self.tiles.dump(), self.weight)
+        return _rebuild, (self.space, self.tiles.dump(), self.weight, self.row_weight)
 
 
-def _rebuild(space: Space, state: Any, weight: float) -> Partition:
-    return Partition(space, Tiles.restore(space.layout, state), weight)
+def _rebuild(space: Space, state: Any, *weights: Any) -> Partition:
+    return Partition(space, Tiles.restore(space.layout, state), *weights)

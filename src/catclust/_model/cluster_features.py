@@ -26,8 +26,9 @@ class Likelihood(State):
 
     @classmethod
     def of(cls, leaves: Leaves) -> "Likelihood":
-        """Take weights as counts of rows, unless that would make fewer rows than there are."""
-        whole, row_weight = leaves.summaries.total(), min(1.0, leaves.mean_weight)
+        """Take the scales from all the rows."""
+        whole = leaves.summaries.total()
+        row_weight = float(whole.weights[0]) / leaves.n_counted
         squares, observed = whole.squares[0], whole.observed[0]
         freedom = np.maximum(observed - row_weight, observed / 2)  # positive for any weights
         varies = np.array([c.high > c.low for c in whole.space.numeric], bool) & (squares > 0)

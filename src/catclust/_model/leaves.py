@@ -21,6 +21,7 @@ class Leaves(State):
 
     summaries: Summaries
     n_rows: int
+    n_copies: float | None = None  # the rows that their weights stand for
 
     @classmethod
     def grow(cls, space: Space, tiles: Tiles, row_weight: float, most: int, seed: int) -> "Leaves":
@@ -33,7 +34,8 @@ class Leaves(State):
         space = other.summaries.space
         require_room_for_leaves(space, min(most, len(self) + len(other)))
         values = np.vstack([self.summaries.moved_to(space).values, other.summaries.values])
-        return Leaves(Summaries(space, values), self.n_rows + other.n_rows).condensed(most)
+        counts = self.n_rows + other.n_rows, self.n_counted + other.n_counted
+        return Leaves(Summaries(space, values), *counts).condensed(most)
 
     def condensed(self, most: int) -> "Leaves":
         """Grow a tree from the leaves, if there are too many."""
@@ -41,10 +43,15 @@ class Leaves(State):
             return self
         space = self.summaries.space
         values = _likelihood(space, self.mean_weight).condense(self.summaries.values, most)
-        return Leaves(Summaries(space, values), self.n_rows)
+        return Leaves(Summaries(space, values), self.n_rows, self.n_copies)
 
     def __len__(self) -> int:
         return len(self.summaries.values)
+
+    @property
+    def n_counted(self) -> float:
+        """The number of rows that the criteria count."""
+        return self.n_copies or max(self.n_rows, float(self.summaries.weights.sum()))
 
     @property
     def mean_weight(self) -> float:

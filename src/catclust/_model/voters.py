@@ -12,6 +12,7 @@ from catclust._model.centres import CentreKind, Centres, global_centroid
 from catclust._model.summaries import Summaries
 from catclust._native import eccas as native
 from catclust._native.table import Tiles
+from catclust._numeric import row_weight
 from catclust._state import State
 from catclust._table.space import Space
 from catclust._typing import Array, Floats, Labels, TableLike
@@ -30,8 +31,8 @@ class Examples:
 
     @property
     def evidence(self) -> float:
-        """How many rows these count as. Weights may stand for copies, but never take rows away."""
-        return max(len(self), float(self.weights.sum()))
+        """How many rows these count as. A factor that all the weights share drops out."""
+        return float(self.weights.sum()) / row_weight(self.weights) if len(self) else 0
 
     def take(self, rows: Array) -> "Examples":
         """Select rows."""

@@ -15,6 +15,7 @@ from catclust._machine import require_memory
 from catclust._model.regions import Regions
 from catclust._native import cactus as native
 from catclust._native.table import Tiles
+from catclust._numeric import row_weight
 from catclust._report import progress, warn
 from catclust._table.column import Column
 from catclust._table.schema import Schema
@@ -145,7 +146,8 @@ class CACTUS(Clusterer):
         total = table.total_weight
         shares, observed = _baseline(space, table.schema, rules.uniform)
         with progress(self.verbose, type(self).__name__, 4) as advance:
-            pairs = strong_pairs(space, tiles, rules.ratio, shares if rules.uniform else None)
+            given = shares if rules.uniform else None
+            pairs = strong_pairs(space, tiles, rules.ratio, given, row_weight(table.weights))
             advance()
             regions = Regions(space, _grow(space, pairs, rules), rules.tolerance)
             self.n_candidates_ = len(regions)
@@ -251,8 +253,7 @@ def _explain(n_candidates: int, n_large: int, rules: _Rules) -> str:
         reason = f"no two levels share over {ratio} times the rows expected" + (
             ". Lower alpha, or leave it out to allow for skewed columns"
             if rules.uniform
-            else " by a significant margin. The columns look independent, or the rows are too few "
-            "(a weight of 1 counts as one row)"
+            else " by a significant margin. The columns look independent, or the rows are too few"
         )
     elif not n_large:
         reason = "no candidate is large enough for min_columns and min_levels"

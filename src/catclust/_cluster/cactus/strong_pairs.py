@@ -24,7 +24,9 @@ class Connections(NamedTuple):
     overlaps: Floats  # columns x columns, above the diagonal: the weight of rows that have both
 
 
-def strong_pairs(space: Space, tiles: Tiles, ratio: float, shares: Floats | None) -> Connections:
+def strong_pairs(
+    space: Space, tiles: Tiles, ratio: float, shares: Floats | None, row_weight: float
+) -> Connections:
     """Test every two levels of different columns.
 
     A pair's count must be over `ratio` times what independent levels with these `shares` would
@@ -58,6 +60,7 @@ def strong_pairs(space: Space, tiles: Tiles, ratio: float, shares: Floats | None
             lifted = np.flatnonzero(both * total > ratio * first * second)
             a, b = a[lifted], b[lifted]
             strength = _evidence(both[lifted], first[lifted], second[lifted], total[lifted])
+            strength /= row_weight
             strong = strength > _SOME_EVIDENCE
         else:
             strength = both / (total * shares[slots][a] * shares[b])

@@ -200,7 +200,8 @@ class _Tree:
 
 
 def _grow(part: Partition, row_weight: float, most: int, seed: int) -> _Tree:
-    return _Tree(Leaves.grow(part.space, part.tiles, row_weight, most, seed), most)
+    leaves = Leaves.grow(part.space, part.tiles, row_weight, most, seed)
+    return _Tree(replace(leaves, n_copies=part.weight / part.row_weight), most)
 
 
 def _flag_used(labels: Labels, n_clusters: int) -> Mask:

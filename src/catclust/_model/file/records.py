@@ -153,5 +153,5 @@ RECORDS = {
     ),
     "ensemble": Record(Ensemble, tags("schema members combiner")),
     "grid": Record(Grid, tags("n_rows n_columns hexagonal")),
-    "leaves": Record(Leaves, tags("summaries n_rows")),
+    "leaves": Record(Leaves, tags("summaries n_rows n_copies")),
 }
