@@ -166,7 +166,7 @@ def test_codes_match_however_a_later_file_typed_them():
     assert_array_equal(model.transform([["02", "1"]]), [[2, 1]])
 
 
-@pytest.mark.parametrize("offender", ["n/a", "1,5"])
+@pytest.mark.parametrize("offender", ["unknown", "1,5"])
 def test_text_that_is_mostly_numbers_is_refused(offender):
     columns = {"price": [f"{i}.5" for i in range(30)] * 2 + [offender]}
     with pytest.raises(ValueError, match=f"'price'.*row 60 holds '{offender}'.*numeric=.*nominal="):
@@ -181,10 +181,9 @@ def test_text_that_is_mostly_numbers_is_refused(offender):
     [
         ([f"user{i}" for i in range(50)], "looks like an ID"),
         (list(range(100, 150)), "looks like an ID"),
-        (["Paris", "paris ", "Rome"], "differ only by case"),
-        (["S\xfcd", "Su\u0308d"], "Unicode form"),
+        (["Aa", "aa", "AA"], "differ only by case"),
         ([f"{day}.01.2024" for day in range(1, 32)], "dates as text"),
-        (["0", "1", "2"] * 9 + ["?"], "row 27 holds '\\?'.*taken as codes"),
+        (["0", "1", "2"] * 9 + ["dk"], "row 27 holds 'dk'.*taken as codes"),
         (["0,5", "1,25"] * 20, "row 0 holds '0,5'"),
     ],
 )
@@ -265,8 +264,8 @@ def test_cdist_of_tables_that_type_a_column_differently(A, B, metric, expected):
 
 
 def test_cdist_refuses_a_word_among_queries_of_a_numeric_column():
-    with pytest.raises(ValueError, match="'age' is numeric, but row 1 holds 'n/a'"):
-        cc.cdist({"age": [30, "n/a"]}, {"age": [20, 31, 60]})
+    with pytest.raises(ValueError, match="'age' is numeric, but row 1 holds 'old'"):
+        cc.cdist({"age": [30, "old"]}, {"age": [20, 31, 60]})
 
 
 @pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
@@ -349,7 +348,7 @@ TOTALS = "Total,,,{children},{income}".format(**pd.read_csv(io.StringIO(CSV)).su
         (with_line(CSV, 1, "-,-,-,number,EUR"), "Row 0 looks like a header or a row of units"),
         (with_line(CSV, 31, CSV.splitlines()[0]), "Row 30 looks like a header"),
         (CSV + TOTALS, "row of totals"),
-        (CSV + "a,b,c,1,#DIV/0!", "'income' is text but mostly numbers; row 60 holds '#DIV/0!'"),
+        (CSV + "a,b,c,1,ask", "'income' is text but mostly numbers; row 60 holds 'ask'"),
     ],
     ids=lambda text: text[:20],
 )
@@ -373,9 +372,10 @@ def test_empty_rows_and_columns_of_a_file_change_nothing():
 
 
 def test_new_rows_that_are_spelt_a_little_differently():
-    model = cc.KModes(1).fit({"city": ["Rome", "Oslo"]})
-    with pytest.warns(cc.DataWarning, match="'Rome' and ' Rome'"):
-        model.predict({"city": [" Rome"]})
+    model = cc.KModes(1).fit({"city": ["Rome", "B2"]})
+    assert model.transform({"city": [" ROME"]}) == 0
+    with pytest.warns(cc.DataWarning, match="'B2' and 'b2'"):
+        model.predict({"city": ["b2"]})
     with pytest.raises(ValueError, match=r"lacks.*'city'.*has \['City '\]"):
         model.predict({"City ": ["Rome"]})
 

@@ -20,7 +20,7 @@ class DataWarning(UserWarning):
     >>> import warnings
     >>> import catclust as cc
     >>> with warnings.catch_warnings(action="ignore", category=cc.DataWarning):
-    ...     table = cc.encode([["yes"], ["Yes"]])
+    ...     table = cc.encode([["Aa"], ["aa"]])
     """
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Sequence
 
-from catclust._table.audit import FEW_VALUES, is_identifier
 from catclust._table.cells import Cells, Numbers
 from catclust._table.column import Column
+from catclust._table.diagnostics import FEW_VALUES, is_identifier
 from catclust._table.kinds import Ignored, Nominal
 from catclust._table.schema import Schema, read_unless_ignored, undeclared_columns
 from catclust._table.table import Table, fit_table, open_table, schema_of

@@ -3,8 +3,8 @@
 import numpy as np
 
 from catclust._model.summaries import Summaries
-from catclust._table.audit import FEW_VALUES
 from catclust._table.cells import as_coded, as_numbers
+from catclust._table.diagnostics import FEW_VALUES
 from catclust._table.space import Space
 from catclust._table.table import Table, fit_table
 from catclust._typing import Floats, Labels

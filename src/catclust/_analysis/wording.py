@@ -39,6 +39,8 @@ def format_share(share: float, digits: int = 0) -> str:
 def tell_apart(values: list[float], unit: Unit, timezone: str | None) -> list[str]:
     """Write numbers in a column's units, with enough digits that they do not all look alike."""
     low, high = min(values), max(values)
+    if unit.startswith("period"):
+        return [str(from_number(x, unit, timezone)) for x in values]
     if unit != "number":
         step = next((s for s in (86400, 60, 1) if high - low >= 3 * s), 1e-6)
         if unit == "datetime" and step == 86400:

@@ -97,7 +97,7 @@ class Metric(State):
                 if not column.is_empty:
                     part[:] = definition.score(column.counts)
         if definition.numbers == "raw":
-            ranges = np.array([column.high - column.low for column in space.numeric])
+            ranges = np.array([(c.high - c.low) / space.scale(c)[1] for c in space.numeric])
         return native.Metric(
             space.layout,
             level_term=definition.level_term,

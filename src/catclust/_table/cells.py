@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from datetime import timezone as fixed_offset
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -10,17 +12,20 @@ import numpy as np
 from catclust._native import scan
 from catclust._state import State
 from catclust._table.errors import CellError
+from catclust._table.text import brief
 from catclust._table.values import (
     Unit,
     as_number,
     from_number,
     normalise,
+    parse,
     timezone_name,
+    unit_of,
     unit_of_type,
 )
 from catclust._typing import Array, Floats, Mask
 
-Origin: TypeAlias = Literal["text", "category", "boolean", "number", "empty"]
+Origin: TypeAlias = Literal["text", "category", "boolean", "number", "ticks", "empty"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,7 @@ class Coded(State):
     counts: Array
     origin: Origin
     order: tuple[Any, ...] | None = None  # of an ordered category
+    is_typed: bool = False  # a fit has read these cells, so a gap in them is a gap
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -46,7 +52,7 @@ class Coded(State):
     def _recoded(self, codes: Array, values: list[Any]) -> "Coded":
         ((recoded, first_rows, counts),) = scan.factorize([codes], len(codes))
         kept = [values[code] for code in codes[first_rows].tolist()]
-        return Coded(recoded, kept, counts, self.origin, self.order)
+        return replace(self, codes=recoded, values=kept, counts=counts)
 
     def missing(self) -> Mask:
         """Flag the missing cells."""
@@ -69,6 +75,9 @@ class Numbers(State):
     unit: Unit = "number"
     timezone: str | None = None
     exact: Coded | None = None  # the values as they were, where floats may not tell them apart
+    clock: Array | None = None  # times as they were, in a NumPy dtype
+    offset: float = 0.0  # a whole number that has been taken from every value
+    is_typed: bool = False  # as in Coded
 
     def __len__(self) -> int:
         return len(self.values)
@@ -76,7 +85,8 @@ class Numbers(State):
     def take(self, rows: Array) -> "Numbers":
         """Select rows."""
         exact = None if self.exact is None else self.exact.take(rows)
-        return replace(self, values=self.values[rows], exact=exact)
+        clock = None if self.clock is None else self.clock[rows]
+        return replace(self, values=self.values[rows], exact=exact, clock=clock)
 
     def missing(self) -> Mask:
         """Flag the missing cells."""
@@ -89,6 +99,7 @@ class Numbers(State):
 
     def restore(self, numbers: Array) -> list[Any]:
         """Give the values that some of this column's numbers stand for."""
+        numbers = numbers + self.offset if self.offset else numbers
         if numbers.dtype.kind != "f" or (self.unit == "number" and not np.isnan(numbers).any()):
             return list(numbers.tolist())
         return [from_number(number, self.unit, self.timezone) for number in numbers.tolist()]
@@ -145,21 +156,25 @@ def as_numbers(cells: Cells, name: Hashable) -> Numbers:
     """Read a column as numbers, or name the cell that is none."""
     if isinstance(cells, Numbers):
         return cells
-    numbers = [math.nan if value is None else as_number(value) for value in cells.values]
-    if None in numbers:
-        index = numbers.index(None)
-        raise CellError(
-            cells.first_row(index),
-            f"Column {name!r} is numeric, but row {{row}} holds "
-            f"{cells.values[index]!r}. Write numbers plainly, as in 1234.5, and leave gaps empty.",
-        )
-    types = set(map(type, cells.values))
-    sample = next((value for value in cells.values if value is not None), None)
-    unit = unit_of_type(type(sample)) or "number"
-    if unit == "date" and "datetime" in map(unit_of_type, types):
+    values = [parse(value) if isinstance(value, str) else value for value in cells.values]
+    numbers = [math.nan if value is None else as_number(value) for value in values]
+    sample = next((value for value in values if value is not None), None)
+    units = [unit_of(value) or "number" for value in values]
+    unit = unit_of(sample) or "number"
+    if unit == "date" and "datetime" in units:
         unit = "datetime"
-    timezone = timezone_name(getattr(sample, "tzinfo", None))
-    exact = None if str in types else replace(cells, origin="number")  # "3" and "3.0" are one
+    for index, given in enumerate(cells.values):
+        is_number = values[index] is not None and numbers[index] is not None
+        if given is not None and not (is_number and _are_alike(units[index], unit)):
+            raise CellError(
+                cells.first_row(index),
+                f"Column {name!r} is numeric, but row {{row}} holds {brief(given)}. Write numbers "
+                "as 1234.5 and dates as 2024-03-31, and list what stands for a gap in "
+                "Schema(missing_values=).",
+            )
+    timezone = timezone_name(getattr(sample, "tzinfo", None)) if unit == "datetime" else None
+    is_text = str in set(map(type, cells.values))  # then "3" and "3.0" are one
+    exact = None if is_text and unit == "number" else replace(cells, values=values, origin="number")
     return Numbers(np.array(numbers)[cells.codes], unit, timezone, exact)
 
 
@@ -190,7 +205,23 @@ def from_objects(objects: Array, name: Hashable) -> Cells:
                     "cell of the argument must be a string, a number, a time or missing."
                 ) from None
         raise
-    return type_values(Coded(codes, normalise(values), counts, "text"), name)
+    cells = type_values(Coded(codes, normalise(values), counts, "text"), name)
+    if isinstance(cells, Numbers) and cells.timezone and any(map(_comes_twice, values)):
+        # Python holds the two 01:30s of the night that clocks go back to be equal.
+        unfolded = [
+            cell.replace(tzinfo=fixed_offset(cell.utcoffset())) if _comes_twice(cell) else cell
+            for cell in objects
+        ]
+        return replace(as_numbers(from_list(unfolded, name), name), timezone=cells.timezone)
+    return cells
+
+
+def _comes_twice(value: Any) -> bool:
+    """Tell a time whose offset from UTC depends on its fold."""
+    if not (isinstance(value, datetime) and value.tzinfo):
+        return False
+    plain = datetime.combine(value.date(), value.timetz())
+    return plain.replace(fold=0).utcoffset() != plain.replace(fold=1).utcoffset()
 
 
 def from_list(values: Sequence[Any], name: Hashable) -> Cells:
@@ -198,11 +229,25 @@ def from_list(values: Sequence[Any], name: Hashable) -> Cells:
     return from_objects(np.fromiter(values, object, len(values)), name)
 
 
+def _are_alike(first: Unit, second: Unit) -> bool:
+    return first == second or {first, second} == {"date", "datetime"}
+
+
 def require_same_unit(name: Hashable, expected: Unit, found: Unit) -> None:
     """Refuse to compare times with plain numbers."""
-    if expected != found and {expected, found} != {"date", "datetime"}:
+    are_ordinals = {expected[:6], found[:6]} == {"period", "number"}  # as Polars holds periods
+    if not (_are_alike(expected, found) or are_ordinals):
         raise ValueError(
             f"Column {name!r} holds {found}s here, but {expected}s in the other table."
+        )
+
+
+def require_same_clock(name: Hashable, expected: str | None, found: str | None) -> None:
+    """Refuse to compare times that have a zone with times that have none."""
+    if (expected is None) != (found is None):
+        raise ValueError(
+            f"Column {name!r} mixes times in the zone {expected or found} with times that have no "
+            "zone, and so could be any moment. Give them theirs, as with tz_localize."
         )
 
 

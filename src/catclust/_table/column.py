@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
@@ -13,15 +13,26 @@ from catclust._native import scan
 from catclust._native.table import Rule
 from catclust._state import State
 from catclust._table.cells import Cells, Origin
-from catclust._table.values import Unit, as_number, from_number, in_other_precision
+from catclust._table.values import (
+    Unit,
+    as_number,
+    fold_words,
+    from_number,
+    in_other_precision,
+    tidy,
+)
 from catclust._typing import Array, Floats
 
 # What a method can use: every kind of column, only categories, or only items that are present.
 Reading: TypeAlias = Literal["mixed", "categories", "items"]
 # A column that is packed as numbers has an origin and a unit; one that is packed as codes has None.
 Scale: TypeAlias = tuple[float, float] | None
+# How a column reads text: as it stands, by one of the keys below, or as numbers, times or booleans.
+TextRule: TypeAlias = Literal["exact", "tidied", "folded", "parsed"]
 
 MISSING = 0
+SMALLEST_RANGE = 1e-140  # the squares of less would underflow
+SPELLING_KEYS: dict[str, Callable[[str], str]] = {"tidied": tidy, "folded": fold_words}
 
 
 class Observed(NamedTuple):
@@ -42,7 +53,7 @@ class Column(State, ABC):
     name : hashable
         Its name, or its position in a table without names.
     kind : {"nominal", "ordinal", "numeric", "asymmetric", "binned", "ignored"}
-    inferred_from : {"text", "category", "boolean", "number", "code", "empty"} or None
+    inferred_from : {"text", "category", "boolean", "number", "code", "flag", "ticks", "empty"}
         What its cells were, or None if its kind was declared.
     reason : str
         The same in words.
@@ -56,6 +67,13 @@ class Column(State, ABC):
         The upper bound, included, of each bin but the last.
     low, high, mean, std : float
         Of the numbers, or of an ordinal's positions from 0. Times are in seconds.
+    offset : float
+        Taken from numbers that lie too close together for floats, before all else. Mostly 0.
+    missing_values : tuple
+        What stands for a gap: values, and ranges as (low, high).
+    text : {"exact", "tidied", "folded", "parsed"}
+        How text is read: as it stands; without extra spaces and in one Unicode form; without the
+        case of words too; or as numbers, times and booleans.
 
     Examples
     --------
@@ -72,7 +90,7 @@ class Column(State, ABC):
     is_item: ClassVar[bool] = False  # two absences are no sign of likeness
 
     name: Hashable
-    inferred_from: Origin | Literal["code"] | None = None
+    inferred_from: Origin | Literal["code", "flag"] | None = None
     weight: float = 1.0
     levels: tuple[Any, ...] = ()
     counts: Floats = field(default_factory=lambda: np.zeros(0))
@@ -84,6 +102,9 @@ class Column(State, ABC):
     high: float = math.nan
     mean: float = math.nan
     std: float = math.nan
+    offset: float = 0.0
+    missing_values: tuple[Any, ...] = ()
+    text: TextRule = "exact"
 
     @classmethod
     def can_count_gaps(cls, reading: Reading) -> bool:
@@ -116,7 +137,7 @@ class Column(State, ABC):
 
     def from_numbers(self, numbers: list[float]) -> list[Any]:
         """Give the values that numbers stand for."""
-        return [from_number(number, self.unit, self.timezone) for number in numbers]
+        return [from_number(number + self.offset, self.unit, self.timezone) for number in numbers]
 
     @abstractmethod
     def describe(self) -> str:
@@ -138,6 +159,12 @@ class Column(State, ABC):
     def is_empty(self) -> bool:
         """Whether the fit saw no value in it."""
         return not self.counts.any()
+
+    @property
+    def takes_raw_numbers(self) -> bool:
+        """Whether numbers can go to the core as they come."""
+        has_rules = self.missing_values or self.offset or self.inferred_from == "ticks"
+        return self.unit == "number" and not has_rules
 
     @property
     def unseen(self) -> int:
@@ -164,9 +191,19 @@ class Column(State, ABC):
         """Give each value's code."""
         codes = list(map(self._code_of.get, values))
         return [
-            self._code_by_number(value) if code is None else code
+            self._code_of_other(value) if code is None else code
             for value, code in zip(values, codes, strict=True)
         ]
+
+    @cached_property
+    def _code_of_spelling(self) -> dict[str, int]:
+        key, levels = SPELLING_KEYS[self.text], list(enumerate(self.levels, 1))
+        return {key(level): code for code, level in reversed(levels) if isinstance(level, str)}
+
+    def _code_of_other(self, value: Any) -> int:
+        """Find the level that a value is another spelling of."""
+        key = SPELLING_KEYS.get(self.text) if isinstance(value, str) else None
+        return (key and self._code_of_spelling.get(key(value))) or self._code_by_number(value)
 
     def _code_by_number(self, value: Any) -> int:
         """Match "7" with 7, as files give either; "07" is not "7"."""

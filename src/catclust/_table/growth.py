@@ -54,6 +54,8 @@ def _grow(
 ) -> tuple[Column, Cells | None]:
     if (extended := known.extend(cells, weights)) is not None:
         return extended, cells
+    if known.text == "exact" or (known.is_item and not _is_blank(known)):
+        cells = replace(cells, is_typed=True)  # one batch does not change how the column is read
     if not _is_blank(known):
         order = tuple(level for level in known.levels if level is not None)
         declared = Declared(type(known), order)

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from catclust._native import scan
-from catclust._table import audit
+from catclust._table import conform, diagnostics
 from catclust._table.cells import Cells, Coded, Numbers, Origin, as_numbers, code_numbers
-from catclust._table.column import Column, Observed, Reading
+from catclust._table.column import Column, Observed, Reading, TextRule
 from catclust._table.kinds import Asymmetric, Binned, Ignored, Nominal, Numeric, Ordinal
+from catclust._table.offsets import choose_offset, with_offset
 from catclust._table.schema import Declared
 from catclust._typing import Floats
+
+_FEWEST_TO_BIN = 5
 
 
 @dataclass
@@ -22,7 +25,7 @@ class _Draft:
     declared: Declared
     cells: Cells
     kind: type[Column]
-    inferred_from: Origin | Literal["code"] | None
+    inferred_from: Origin | Literal["code", "flag"] | None
     profile: "scan.Profile | None" = None
 
     @property
@@ -49,6 +52,8 @@ def infer(
     _profile(list(drafts.values()), weights, keeps_numbers=reading == "mixed")
     if reading != "mixed":
         _categorise(list(drafts.values()))
+    else:
+        _find_flags(list(drafts.values()))
     _code([d for d in drafts.values() if not d.kind.is_measured])
     columns = [
         _fit(drafts[j], reading, missing_is_level, weights) if j in drafts else Ignored(name)
@@ -58,15 +63,25 @@ def infer(
 
 
 def _draft(name: Hashable, cells: Cells, declared: Declared) -> _Draft:
-    if (kind := declared.kind) is not None:
-        cells = as_numbers(cells, name) if kind.is_measured else cells
-        return _Draft(name, declared, cells, kind, None)
+    raw, kind = cells, declared.kind
+    if declared.missing_values:
+        cells = conform.without(raw, declared.missing_values, name)
+    if kind in {None, Asymmetric} and conform.holds_ticks(raw, cells):
+        cells = conform.as_ticks(raw, declared.missing_values)
+    elif kind is None and isinstance(cells, Coded) and cells.origin == "text":
+        had_gap_words = isinstance(raw, Coded) and cells is not raw and cells.values != raw.values
+        cells = conform.parse_text(cells, name, had_gap_words=had_gap_words)
+    elif kind is not None and kind.is_measured:
+        cells = as_numbers(conform.without_gap_words(cells), name)
+    if isinstance(cells, Numbers):
+        conform.require_one_clock(name, cells)
+    if kind is not None:
+        is_ticks = isinstance(cells, Coded) and cells.origin == "ticks"
+        return _Draft(name, declared, cells, kind, "ticks" if is_ticks else None)
     if isinstance(cells, Numbers):
         return _Draft(name, declared, cells, Numeric, "number")
     if cells.order is not None:
         return _Draft(name, declared, cells, Ordinal, "category")
-    if cells.origin == "text":
-        audit.check_text(name, cells)
     return _Draft(name, declared, cells, Nominal, cells.origin)
 
 
@@ -82,33 +97,75 @@ def _profile(drafts: list[_Draft], weights: Floats | None, *, keeps_numbers: boo
     for draft, profile in zip(wanted, profiles, strict=True):
         draft.profile = profile
         if profile["low"] == -math.inf or profile["high"] == math.inf:
-            audit.refuse_infinity(draft.name, draft.cells)
+            diagnostics.refuse_infinity(draft.name, draft.cells)
         if max(-profile["low"], profile["high"]) > 1e140:
             raise ValueError(
                 f"Column {draft.name!r} holds numbers over 1e140, too large to square."
             )
+        numbers = draft.numbers
+        if draft.kind.is_measured and profile["weight"] > 0:
+            offset = choose_offset(numbers, profile["low"], profile["high"])
+            if offset != numbers.offset:
+                draft.cells = with_offset(numbers, offset)
+                (draft.profile,) = scan.profile([draft.numbers.values], weights)
+
+
+def _find_flags(drafts: list[_Draft]) -> None:
+    """Take 0/1 columns as booleans, unless the table is all plain numbers.
+
+    Standardised, a rare 1 lies so far out that its rows would get a cluster for that alone.
+    """
+    plain = [d for d in drafts if d.kind.is_continuous and d.numbers.unit == "number"]
+    if any(
+        _has_values(d) for d in drafts if not d.kind.is_continuous or d.numbers.unit != "number"
+    ):
+        for draft in plain:
+            found = draft.profile
+            is_flag = found and found["whole"] and (found["low"], found["high"]) == (0, 1)
+            if is_flag and draft.declared.kind is None and not draft.numbers.offset:
+                draft.kind, draft.inferred_from = Nominal, "flag"
+
+
+def _has_values(draft: _Draft) -> bool:
+    return not isinstance(draft.cells, Coded) or any(x is not None for x in draft.cells.values)
 
 
 def _is_whole(draft: _Draft) -> bool:
     if isinstance(draft.cells, Coded):
-        return all(value is None for value in draft.cells.values)
+        return draft.cells.origin == "ticks" or not _has_values(draft)
     return draft.cells.unit == "number" and (draft.profile is None or draft.profile["whole"])
 
 
 def _categorise(drafts: list[_Draft]) -> None:
     """Turn numeric columns into levels or bins."""
     numeric = [draft for draft in drafts if draft.kind.is_continuous]
-    if all(map(_is_whole, drafts)):
-        for draft in numeric:
-            if draft.declared.kind is None:
-                draft.kind, draft.inferred_from = Nominal, "code"
-        numeric = [draft for draft in numeric if draft.kind.is_continuous]
-    attempts = code_numbers([draft.numbers for draft in numeric], only_narrow=True)
+    may_be_codes = all(map(_is_whole, drafts))
+    attempts = code_numbers([draft.numbers for draft in numeric], only_narrow=not may_be_codes)
     for draft, coded in zip(numeric, attempts, strict=True):
-        if coded is not None and len(set(coded.values) - {None}) <= audit.FEW_VALUES:
-            draft.cells, draft.kind, draft.inferred_from = coded, Nominal, "number"
-        else:
-            draft.kind, draft.inferred_from = Binned, "number"
+        draft.kind, draft.inferred_from = Binned, "number"
+        if coded is None:
+            continue
+        distinct = set(coded.values) - {None}
+        is_few = len(distinct) <= diagnostics.FEW_VALUES
+        if may_be_codes and draft.declared.kind is None and (is_few or _are_codes(coded, distinct)):
+            draft.cells, draft.kind, draft.inferred_from = coded, Nominal, "code"
+        elif is_few:
+            # Fractions that have hardly repeated so far are few only because the rows are.
+            seldom_repeat = len(distinct) >= max(_FEWEST_TO_BIN, 0.75 * coded.counts.sum())
+            if _is_whole(draft) or not seldom_repeat:
+                draft.cells, draft.kind = coded, Nominal
+
+
+def _are_codes(coded: Coded, distinct: set[Any]) -> bool:
+    """Tell many whole numbers that name levels from those that measure something.
+
+    Codes count up from 0 or 1, or else recur although they lie far apart. A measurement that
+    recurs also takes the values in between.
+    """
+    low, high = min(distinct), max(distinct)
+    if -1 <= low <= 1 and len(distinct) >= 0.8 * (high - low + 1):
+        return True
+    return bool(coded.counts.sum() >= 5 * len(distinct) and len(distinct) < 0.1 * (high - low))
 
 
 def _code(drafts: list[_Draft]) -> None:
@@ -120,15 +177,32 @@ def _code(drafts: list[_Draft]) -> None:
 
 def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Floats | None) -> Column:
     kind, cells, declared = draft.kind, draft.cells, draft.declared
+    text: TextRule = "parsed"
     if isinstance(cells, Coded):
+        order = declared.order or cells.order
+        if cells.origin == "empty" or str in map(type, order or cells.values):
+            text = "folded"
+            if order is None:
+                cells, text = conform.respell(cells, draft.name, weights)
+                draft.cells = cells
         if cells.origin != "number":
-            audit.refuse_infinity(draft.name, cells)
+            diagnostics.refuse_infinity(draft.name, cells)
         if reading == "items" and declared.kind is None and _is_binary(cells):
             kind = Asymmetric
     counts_gaps = missing_is_level and kind.can_count_gaps(reading)
-    column = kind(draft.name, draft.inferred_from, declared.weight, missing_is_level=counts_gaps)
-    return column.learn(Observed(cells, weights, declared.order, draft.profile))
+    column = kind(
+        draft.name,
+        draft.inferred_from,
+        declared.weight,
+        missing_is_level=counts_gaps,
+        missing_values=declared.missing_values,
+        text=text,
+    )
+    order = conform.order_without(declared.order, declared.missing_values)
+    column = column.learn(Observed(cells, weights, order, draft.profile))
+    diagnostics.check_column(column, cells)
+    return column
 
 
 def _is_binary(coded: Coded) -> bool:
-    return coded.origin in {"number", "boolean"} and set(coded.values) <= {0, 1, None}
+    return coded.origin in {"number", "boolean", "ticks"} and set(coded.values) <= {0, 1, None}

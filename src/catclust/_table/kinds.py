@@ -7,8 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from catclust._native import scan
 from catclust._native.table import Rule
-from catclust._table import audit
+from catclust._table import diagnostics
 from catclust._table.binning import quantile_bins
 from catclust._table.cells import (
     Cells,
@@ -19,17 +20,21 @@ from catclust._table.cells import (
     require_same_unit,
     weigh_values,
 )
-from catclust._table.column import MISSING, Column, Observed, Reading, Scale
+from catclust._table.column import MISSING, SMALLEST_RANGE, Column, Observed, Reading, Scale
 from catclust._table.errors import CellError
+from catclust._table.offsets import with_offset
 from catclust._table.text import counted
 from catclust._table.values import as_number, as_presence
 from catclust._typing import Array, Floats
 
 _WIDEST_LOOKUP = 4096  # whole-number levels that span more are found by bisection
+_FLAGS = {"boolean", "flag", "ticks"}
 _WHY_NOMINAL = {
     "category": "categories",
     "boolean": "booleans",
     "number": "few distinct numbers",
+    "flag": "0/1, taken as a flag",
+    "ticks": "ticks and blanks, taken as a flag",
     "code": "a table of whole numbers, taken as codes",
 }
 
@@ -44,16 +49,23 @@ class Numeric(Column):
         numbers, profile = as_numbers(observed.cells, self.name), observed.profile
         assert profile is not None
         counts = np.array([profile["weight"]])
-        column = replace(self, unit=numbers.unit, timezone=numbers.timezone, counts=counts)
+        column = replace(
+            self, unit=numbers.unit, timezone=numbers.timezone, counts=counts, offset=numbers.offset
+        )
         if profile["weight"] == 0:
             return column
-        if self.inferred_from:
-            audit.warn_of_row_numbers(self.name, numbers, profile)
         mean, std = profile["mean"], math.sqrt(profile["squares"] / profile["weight"])
+        if 0 < (span := profile["high"] - profile["low"]) < SMALLEST_RANGE:
+            (scaled,) = scan.profile([numbers.values / span], observed.weights)
+            std = span * math.sqrt(scaled["squares"] / scaled["weight"])
         return replace(column, low=profile["low"], high=profile["high"], mean=mean, std=std)
 
     def merge(self, other: Column) -> Self:
         require_same_unit(self.name, self.unit, other.unit)
+        if gap := other.offset - self.offset:
+            other = replace(
+                other, low=other.low + gap, high=other.high + gap, mean=other.mean + gap
+            )
         counts = self.counts + other.counts
         share, shift = float(other.counts[0] / counts[0]), other.mean - self.mean
         within = (1 - share) * self.std**2 + share * other.std**2
@@ -77,7 +89,8 @@ class Numeric(Column):
     def describe(self) -> str:
         if self.is_empty:
             return "no values"
-        return f"{self.low:g} to {self.high:g}" if self.unit == "number" else f"{self.unit}s"
+        low, high = self.low + self.offset, self.high + self.offset
+        return f"{low:g} to {high:g}" if self.unit == "number" else f"{self.unit}s"
 
     def _why_inferred(self) -> str:
         return f"{self.unit}s"
@@ -99,7 +112,6 @@ class Nominal(Column):
         if not self.missing_is_level:
             levels.pop(None, None)
         column = replace(self, levels=tuple(levels))
-        audit.warn_of_levels(column, coded)
         return column._count(coded, observed.weights)
 
     def _count(self, coded: Coded, weights: Floats | None) -> Self:
@@ -117,7 +129,7 @@ class Nominal(Column):
         return replace(self, levels=levels, counts=np.pad(self.counts, (0, len(new))) + added)
 
     def suits(self, reading: Reading, missing_is_level: bool) -> bool:
-        return reading != "items" or self.is_item or self.inferred_from != "boolean"
+        return reading != "items" or self.is_item or self.inferred_from not in _FLAGS
 
     def number_rule(self, scale: Scale) -> Rule | None:
         return self._rule_of_levels if scale is None else None
@@ -147,8 +159,8 @@ class Nominal(Column):
         coded = as_coded(cells)
         codes = np.array(self.codes(coded.values))
         if self.unseen in codes:
-            audit.refuse_infinity(self.name, coded)
-            audit.warn_of_unseen(self, coded, codes, has_order=scale is not None)
+            diagnostics.refuse_infinity(self.name, coded)
+            diagnostics.warn_of_unseen(self, coded, codes, has_order=scale is not None)
         if scale is None:
             return coded.codes, Rule(codes=codes)
         positions = np.where((codes == MISSING) | (codes == self.unseen), np.nan, codes - 1.0)
@@ -190,7 +202,8 @@ class Ordinal(Nominal):
             raise CellError(
                 coded.first_row(index),
                 f"Row {{row}} of ordinal column {self.name!r} holds "
-                f"{coded.values[index]!r}, which is not among its levels {list(order)}.",
+                f"{coded.values[index]!r}, which is not among its levels {list(order)}. If it "
+                "stands for no answer, list it in Schema(missing_values=).",
             )
         return column._count(coded, observed.weights)._with_moments()
 
@@ -277,7 +290,15 @@ class Binned(Nominal):
         if self.missing_is_level and (gaps := numbers.missing()).any():
             levels.append(None)
             counts = np.append(counts, gaps.sum() if weights is None else weights[gaps].sum())
-        return replace(self, levels=tuple(levels), counts=counts, edges=edges, unit=numbers.unit)
+        return replace(
+            self,
+            levels=tuple(levels),
+            counts=counts,
+            edges=edges,
+            unit=numbers.unit,
+            timezone=numbers.timezone,
+            offset=numbers.offset,
+        )
 
     def extend(self, cells: Cells, weights: Floats | None) -> Self | None:
         if self.is_empty:
@@ -293,7 +314,11 @@ class Binned(Nominal):
 
     def _code_by_number(self, value: Any) -> int:
         number = as_number(value)
-        return self.unseen if number is None else 1 + int(np.searchsorted(self.edges, number))
+        return (
+            self.unseen
+            if number is None
+            else 1 + int(np.searchsorted(self.edges, number - self.offset))
+        )
 
     def number_rule(self, scale: Scale) -> Rule:
         codes = np.arange(1, len(self.edges) + 2)
@@ -328,4 +353,4 @@ def _measurements(column: Column, cells: Cells) -> Array:
     numbers = as_numbers(cells, column.name)
     if numbers.unit != column.unit and not numbers.missing().all():
         require_same_unit(column.name, column.unit, numbers.unit)
-    return numbers.values
+    return with_offset(numbers, column.offset).values if numbers.offset else numbers.values

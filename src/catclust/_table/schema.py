@@ -17,7 +17,7 @@ from catclust._table.column import Column
 from catclust._table.kinds import Asymmetric, Ignored, Nominal, Numeric, Ordinal
 from catclust._table.read.source import RawTable
 from catclust._table.text import format_rows
-from catclust._table.values import fold, normalise
+from catclust._table.values import as_number, fold, normalise
 
 ColumnList: TypeAlias = str | Iterable[Hashable]
 
@@ -37,6 +37,7 @@ class Declared(NamedTuple):
     kind: type[Column] | None = None
     order: tuple[Any, ...] | None = None
     weight: float = 1.0
+    missing_values: tuple[Any, ...] = ()
 
 
 def read_unless_ignored(source: RawTable, declarations: Sequence[Declared]) -> list[Cells | None]:
@@ -79,6 +80,9 @@ class Schema(State):
         The weights of some columns, or of all in order. The default is 1.
     missing : {"skip", "level"}
         Whether a missing category drops out of a distance or is a level of its own.
+    missing_values : list or dict
+        What stands for a gap, such as 99 or "Don't know": in every column, or by column. A range
+        is ``(low, high)``, or ``{"lo": low, "hi": high}`` as in pyreadstat's ``missing_ranges``.
     titles : dict
         What to call columns in descriptions, reports and pictures, such as a survey's questions.
     value_labels : dict of dict
@@ -109,6 +113,7 @@ class Schema(State):
     ignore: ColumnList = ()
     weights: Mapping[Hashable, float] | Sequence[float] = field(default_factory=dict)
     missing: Literal["skip", "level"] = "skip"
+    missing_values: Iterable[Any] | Mapping[Any, Any] = ()
     titles: Mapping[Any, str | None] = field(default_factory=dict)
     value_labels: Mapping[Any, Mapping[Any, str]] = field(default_factory=dict)
     columns: tuple[Column, ...] = ()
@@ -131,6 +136,7 @@ class Schema(State):
         object.__setattr__(
             self, "missing", check_choice("missing", self.missing, ("skip", "level"))
         )
+        object.__setattr__(self, "missing_values", _freeze_missing_values(self.missing_values))
         object.__setattr__(self, "titles", check_titles(self.titles))
         object.__setattr__(self, "value_labels", check_value_labels(self.value_labels))
         if sum(getattr(self, kind) == "all" for kind in _KINDS) > 1:
@@ -170,10 +176,24 @@ class Schema(State):
             weights = dict(enumerate(self.weights))
         else:
             raise ValueError(f"There are {len(self.weights)} weights for {len(names)} columns.")
+        gaps = self._missing_values_at(positions)
         return [
-            listed.get(j, Declared(default))._replace(weight=weights.get(j, 1.0))
+            listed.get(j, Declared(default))._replace(
+                weight=weights.get(j, 1.0), missing_values=gaps.get(j, ())
+            )
             for j in range(len(names))
         ]
+
+    def _missing_values_at(self, positions: dict[Hashable, int]) -> dict[int, tuple[Any, ...]]:
+        given: Any = self.missing_values
+        if not isinstance(given, Mapping):
+            return dict.fromkeys(positions.values(), given) if given else {}
+        # A whole file's ranges, as pyreadstat gives them, may name columns that were left out.
+        return {
+            _locate(key, positions): entries
+            for key, entries in given.items()
+            if key in positions or type(key) is not str or set(map(type, entries)) - {tuple}
+        }
 
     def fitted(self, source: RawTable, columns: Sequence[Column]) -> "Schema":
         """Add what a fit learnt. Arguments are restated by name, so they outlast a reordering."""
@@ -190,6 +210,11 @@ class Schema(State):
         }
         arguments["ordinal"] = {name: declared[name].order for name in arguments["ordinal"]}
         arguments["weights"] = {name: d.weight for name, d in declared.items() if d.weight != 1}
+        arguments["missing_values"] = (
+            {name: d.missing_values for name, d in declared.items() if d.missing_values}
+            if isinstance(self.missing_values, Mapping)
+            else self.missing_values
+        )
         arguments |= {"titles": self.titles, "value_labels": self.value_labels}
         return Schema(**arguments, missing=self.missing)
 
@@ -198,8 +223,10 @@ class Schema(State):
     ) -> "Schema":
         """Restate the arguments for a table's columns, with new kinds for some."""
         declared = dict(zip(names, self.declarations(names), strict=True))
-        weights = {name: said.weight for name, said in declared.items()}
-        changed = {name: Declared(kind, weight=weights[name]) for name, kind in kinds.items()}
+        changed = {
+            name: Declared(kind, None, declared[name].weight, declared[name].missing_values)
+            for name, kind in kinds.items()
+        }
         return self._restated(declared | changed)
 
     def match(self, source: RawTable, owner: str) -> list[int | None]:
@@ -226,6 +253,7 @@ class Schema(State):
             return format_rows(["column", "kind", "holds", "why"], rows)
         given = {name: getattr(self, name) for name in (*_KINDS, "weights") if getattr(self, name)}
         given |= {"missing": self.missing} if self.missing != "skip" else {}
+        given |= {"missing_values": self.missing_values} if self.missing_values else {}
         given |= {name: v for name in ("titles", "value_labels") if (v := getattr(self, name))}
         return f"Schema({', '.join(f'{name}={value!r}' for name, value in given.items())})"
 
@@ -251,6 +279,32 @@ def _freeze(kind: str, selection: Any) -> Any:
         if order is not None and (None in order or not 0 < len(set(order)) == len(order)):
             raise ValueError(f"The levels of column {key!r} must be distinct and not missing.")
     return orders
+
+
+def _freeze_missing_values(given: Any) -> Any:
+    if isinstance(given, Mapping):
+        return {key: _gap_entries(entries) for key, entries in given.items()}
+    return _gap_entries(given)
+
+
+def _gap_entries(given: Any) -> tuple[Any, ...]:
+    """Make a tuple of values, and of ranges as (low, high)."""
+    is_one = isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
+    entries = []
+    for entry in [given] if is_one else given:
+        if not isinstance(entry, Mapping | tuple | list | set):
+            entries += normalise([entry])
+            continue
+        is_named = isinstance(entry, Mapping)
+        ends = tuple(normalise([entry.get("lo"), entry.get("hi")] if is_named else entry))  # type: ignore[union-attr]
+        numbers = [x for x in map(as_number, ends) if x is not None]
+        if len(ends) == 2 and isinstance(ends[0], str) and ends[0] == ends[1]:
+            entries.append(ends[0])  # as pyreadstat gives a text
+        elif len(ends) == len(numbers) == 2 and numbers[0] <= numbers[1]:
+            entries.append(ends)
+        else:
+            raise ValueError(f"A range in missing_values must be (low, high), not {entry!r}.")
+    return tuple(entry for entry in entries if entry is not None)
 
 
 def _locate(key: Any, positions: dict[Hashable, int]) -> int:

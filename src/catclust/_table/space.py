@@ -10,9 +10,9 @@ import numpy as np
 from catclust._machine import fits_in_memory, require_memory
 from catclust._native import table as native
 from catclust._state import State
-from catclust._table import audit
+from catclust._table import diagnostics
 from catclust._table.cells import Numbers
-from catclust._table.column import Column, Scale
+from catclust._table.column import SMALLEST_RANGE, Column, Scale
 from catclust._table.schema import Schema
 from catclust._table.slots import Slots
 from catclust._table.table import Table, match_table
@@ -94,6 +94,8 @@ class Space(State):
 
     def scale(self, column: Column) -> tuple[float, float]:
         """Give a numeric column's origin and unit: it is packed as (x - origin) / unit."""
+        if self.numbers == "raw" and 0 < column.high - column.low < SMALLEST_RANGE:
+            return column.low, column.high - column.low  # the core multiplies by 1 / range
         if not self._is_standard or column.is_empty:
             return 0.0, 1.0
         return column.mean, column.std or 1.0
@@ -129,7 +131,7 @@ class Space(State):
             return native.pack(self.layout, vectors, rules, table.weights)
         except native.BadCellError as error:
             row, j = error.args
-        audit.refuse_infinity(self.columns[j].name, Numbers(vectors[j]))
+        diagnostics.refuse_infinity(self.columns[j].name, Numbers(vectors[j]))
         raise ValueError(f"Row {row} of column {self.columns[j].name!r} is too large to square.")
 
     @cached_property
@@ -137,7 +139,7 @@ class Space(State):
         """Packs an array of numbers with no Python work per column, where the columns allow."""
         pairs = zip(self.columns, self._scales, strict=True)
         rules = [rule for column, scale in pairs if (rule := column.number_rule(scale)) is not None]
-        if len(rules) < len(self.columns) or any(c.unit != "number" for c in self.columns):
+        if len(rules) < len(self.columns) or not all(c.takes_raw_numbers for c in self.columns):
             return None
         return native.ArrayPacker(self.layout, rules, self.positions, len(self.schema.columns))
 

@@ -12,11 +12,14 @@ from catclust._table.cells import (
     Numbers,
     as_coded,
     as_numbers,
+    require_same_clock,
     require_same_unit,
     type_values,
 )
 from catclust._table.column import MISSING, Reading
+from catclust._table.conform import without, without_gap_words
 from catclust._table.kinds import Ignored, Nominal
+from catclust._table.offsets import with_offset
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema
 from catclust._table.values import as_number, in_other_precision
@@ -31,7 +34,8 @@ def stack(
     if len(queries.names) != len(rows.names) and not (queries.named and rows.named):
         raise ValueError(f"A has {len(queries.names)} columns, but B has {len(rows.names)}.")
     positions = {name: j for j, name in enumerate(queries.names if queries.named else named.names)}
-    kinds = [said.kind for said in schema.declarations(named.names)]
+    declarations = schema.declarations(named.names)
+    kinds = [said.kind for said in declarations]
     wanted = [kind is not Ignored for kind in kinds]
     pairs = list(zip(named.names, wanted, strict=True))
     if absent := [name for name, is_wanted in pairs if is_wanted and name not in positions]:
@@ -47,7 +51,8 @@ def stack(
         is_measured = (kinds[j], reading) == (None, "mixed") and isinstance(second, Numbers)
         is_text = isinstance(first, Coded) and first.origin == "text"
         if is_measured and is_text and not second.missing().all():
-            first = as_numbers(first, named.names[j])
+            first = without(first, declarations[j].missing_values, named.names[j])
+            first = as_numbers(without_gap_words(first), named.names[j])
         return _join(first, second, named.names[j])
 
     columns = named.names if named.named else len(named.names)
@@ -59,9 +64,15 @@ def _join(first: Cells, second: Cells, name: Hashable) -> Cells:
     if isinstance(first, Numbers) and isinstance(second, Numbers):
         observed = [part for part in (second, first) if not part.missing().all()] or [second]
         require_same_unit(name, observed[0].unit, observed[-1].unit)
+        if observed[0].unit == "datetime":
+            require_same_clock(name, observed[0].timezone, observed[-1].timezone)
+        first = with_offset(first, second.offset)
         if first.exact is None and second.exact is None:
             values = np.concatenate([_in_precision_of(second.values, first.values), second.values])
-            return replace(observed[0], values=values)
+            has_clocks = first.clock is not None and second.clock is not None
+            is_alike = has_clocks and first.clock.dtype == second.clock.dtype  # type: ignore[union-attr]
+            clock = np.concatenate([first.clock, second.clock]) if is_alike else None
+            return replace(observed[0], values=values, clock=clock)
     a, b = as_coded(first), as_coded(second)
     if a.order and b.order and a.order != b.order:
         raise ValueError(f"Column {name!r} has its categories in two orders: {a.order}, {b.order}.")

@@ -10,12 +10,13 @@ from catclust._native import scan
 from catclust._state import State
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers, type_values
 from catclust._table.column import Reading
+from catclust._table.conform import conform
+from catclust._table.diagnostics import check_layout, check_totals
 from catclust._table.inference import infer
 from catclust._table.read.containers import UNNAMED, build_container, open_container
 from catclust._table.read.lazy import is_lazy
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema, read_unless_ignored, undeclared_columns
-from catclust._table.strays import check_for_header, refuse_unsplit, warn_of_totals
 from catclust._table.text import format_rows
 from catclust._typing import Array, Floats, Mask, TableLike
 
@@ -145,7 +146,8 @@ def encode(X: TableLike, schema: Schema | None = None) -> Table:
     """
     table = read_table(X, schema, "mixed")
     cells = [
-        replace(c, values=c.values.copy()) if isinstance(c, Numbers) else c for c in table.cells
+        replace(c, values=c.values.copy(), clock=None) if isinstance(c, Numbers) else c
+        for c in table.cells
     ]
     return replace(table, cells=tuple(cells))
 
@@ -166,11 +168,9 @@ def open_table(X: TableLike, schema: Schema | None = None, *, match: bool = Fals
         cells, name = X.cells[j], X.schema.names[j]
         if cells is None:
             raise ValueError(f"Column {name!r} was ignored when this Table was encoded.")
-        return (
-            type_values(cells, name)
-            if isinstance(cells, Coded) and cells.origin == "number"
-            else cells
-        )
+        if isinstance(cells, Coded) and cells.origin == "number":
+            cells = type_values(cells, name)
+        return replace(cells, is_typed=True) if isinstance(cells, Coded | Numbers) else cells
 
     columns = X.schema.names if X.schema.named else len(X.cells)
     source = RawTable(X.schema.container, len(X), columns, read)
@@ -193,10 +193,7 @@ def fit_table(
     source = open_table(X, schema)
     declarations = schema.declarations(source.names)
     cells = read_unless_ignored(source, declarations)
-    undeclared = undeclared_columns(source, declarations, cells)
-    if len(source.names) == len(undeclared) == 1:
-        refuse_unsplit(*undeclared.popitem())
-    check_for_header(undeclared)
+    check_layout(len(source.names), undeclared_columns(source, declarations, cells))
     columns, cells = infer(
         source.names,
         cells,
@@ -205,7 +202,7 @@ def fit_table(
         missing_is_level=schema.missing == "level",
         weights=weights,
     )
-    warn_of_totals(columns, cells)
+    check_totals(columns, cells)
     return Table(schema.fitted(source, columns), tuple(cells), weights)
 
 
@@ -214,7 +211,8 @@ def match_table(X: TableLike, schema: Schema, owner: str = "the schema") -> Tabl
     if isinstance(X, Table) and X.schema is schema:
         return X
     source = open_table(X, schema, match=True)
-    cells = tuple(source.read(schema.match(source, owner)))
+    pairs = zip(schema.columns, source.read(schema.match(source, owner)), strict=True)
+    cells = tuple(None if found is None else conform(column, found) for column, found in pairs)
     return Table(schema, cells, is_batch=source.schema is not schema)
 
 

@@ -16,6 +16,11 @@ def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}s"
 
 
+def brief(value: Any) -> str:
+    """Quote a cell in a message, however long it is."""
+    return repr(f"{value[:60]}..." if isinstance(value, str) and len(value) > 60 else value)
+
+
 def format_cell(cell: Any) -> str:
     """Write a value on one line, with no control character."""
     if isinstance(cell, float):

@@ -1,34 +1,40 @@
 """What a single Python value means: a gap, a number, a time or a label."""
 
+import math
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
+from importlib import import_module
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
 from catclust._typing import Floats
 
-# Times are held as seconds; a unit says what the seconds stand for.
-Unit: TypeAlias = Literal["number", "datetime", "date", "duration"]
+# What a column's numbers stand for: "number"; "datetime", "date", "time" or "duration", all held
+# as seconds; or pandas periods such as "period[M]", held as their ordinals.
+Unit: TypeAlias = str
 
 _EPOCH = datetime(1970, 1, 1)
 _known_zones = cache(available_timezones)  # each call walks the zone files
-_PLAIN_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
-_WRITTEN_NUMBER = re.compile(r"[\s($€£¥<>~+\-\u2212]*[.,]?\d[\d\s.,']*([eE][-+]?\d+)?[\s)%$€£¥]*")
-_WRITTEN_DATE = re.compile(
-    r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
-    r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:\d\d.*)?\s*"
+_LAST_MICROSECOND = 86400 - 1e-6  # of a day
+# Text that stands for no number, once folded.
+GAP_WORDS = frozenset(
+    {"?", "??", "-", "--", "\u2013", "\u2014", ".", "..", "...", "na", "n/a", "n.a.", "n.a", "nan"}
+    | {"nat", "<na>", "null", "none", "\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#name?"}
+    | {"#num!", "#null!"}
 )
-_WRITTEN_GAP = re.compile(r"\s*([-?.]+|n/?a|nan|null|#[A-Z/0]+[!?]?)\s*", re.IGNORECASE)
-_PRESENCE = {"0": 0, "false": 0, "no": 0, "n": 0, "1": 1, "true": 1, "yes": 1, "y": 1}
+_PRESENCE = dict.fromkeys(["0", "false", "no", "n"], 0) | dict.fromkeys(
+    ["1", "true", "yes", "y"], 1
+)
+_SHORT_WORDS = {"no", "y", "n", "ok"}
 
 
 def normalise(values: Iterable[Any]) -> list[Any]:
@@ -61,7 +67,15 @@ def unit_of_type(kind: type) -> Unit | None:
         return "number"
     if issubclass(kind, date):
         return "datetime" if issubclass(kind, datetime) else "date"
-    return "duration" if issubclass(kind, timedelta) else None
+    if issubclass(kind, time | timedelta):
+        return "time" if issubclass(kind, time) else "duration"
+    return "period" if kind is getattr(sys.modules.get("pandas"), "Period", None) else None
+
+
+def unit_of(value: Any) -> Unit | None:
+    """Give a value's unit, with the frequency of a period."""
+    unit = unit_of_type(type(value))
+    return f"period[{value.freqstr}]" if unit == "period" else unit
 
 
 def timezone_name(zone: Any) -> str | None:
@@ -71,17 +85,45 @@ def timezone_name(zone: Any) -> str | None:
     return str(zone) if "/" in str(zone) and str(zone) in _known_zones() else "UTC"
 
 
+def parse(text: str) -> Any:
+    """Read a plainly written number, or an ISO 8601 date or time; None for any other text."""
+    text = text.strip()
+    with suppress(ValueError):
+        if text[4:5] == text[7:8] == "-":
+            return (date if len(text) == 10 else datetime).fromisoformat(text)
+        if text[2:3] == ":":
+            return time.fromisoformat(text)
+    return as_number(text)
+
+
 def as_number(value: Any) -> float | None:
     """Read a number, a boolean, a time or plainly written digits; None for anything else."""
     if isinstance(value, str):
-        return float(value) if _PLAIN_NUMBER.fullmatch(value) else None
-    if isinstance(value, Real | Decimal):
+        if "_" in value or value.rstrip()[-1:].isalpha():  # float() takes "1_0" and "nan"
+            return None
+    elif not isinstance(value, Real | Decimal):
+        return _time_as_number(value)
+    try:
         return float(value)
-    if isinstance(value, datetime):
-        return value.timestamp() if value.tzinfo else (value - _EPOCH).total_seconds()
-    if isinstance(value, date):
-        return (value - _EPOCH.date()).total_seconds()
-    return value.total_seconds() if isinstance(value, timedelta) else None
+    except ValueError:
+        return None
+    except OverflowError:
+        return math.inf
+
+
+def _time_as_number(value: Any) -> float | None:
+    match unit_of_type(type(value)):
+        case "datetime":
+            return float(value.timestamp() if value.tzinfo else (value - _EPOCH).total_seconds())
+        case "date":
+            return float((value - _EPOCH.date()).total_seconds())
+        case "time":
+            return _time_as_number(datetime.combine(_EPOCH, value, tzinfo=None))
+        case "duration":
+            return float(value.total_seconds())
+        case "period":
+            return float(value.ordinal)
+    return None
 
 
 def from_number(number: float, unit: Unit, timezone: str | None) -> Any:
@@ -92,6 +134,10 @@ def from_number(number: float, unit: Unit, timezone: str | None) -> Any:
         return number
     if unit == "date":
         return _EPOCH.date() + timedelta(days=round(number / 86400))
+    if unit == "time":
+        return (_EPOCH + timedelta(seconds=min(max(number, 0), _LAST_MICROSECOND))).time()
+    if unit.startswith("period"):
+        return import_module("pandas").Period(ordinal=round(number), freq=unit[7:-1])
     elapsed = timedelta(seconds=number)
     if unit == "duration":
         return elapsed
@@ -104,26 +150,32 @@ def from_number(number: float, unit: Unit, timezone: str | None) -> Any:
     return moment.replace(tzinfo=UTC)
 
 
-def looks_numeric(value: Any) -> bool:
-    """Tell whether a person would read the value as a number, as with "1,5" or "$ 12"."""
-    if isinstance(value, str):
-        return _WRITTEN_NUMBER.fullmatch(value) is not None and not looks_like_date(value)
-    return unit_of_type(type(value)) == "number"
+def is_gap_word(value: Any) -> bool:
+    """Tell text that stands for a missing number, such as "?", "n/a" or "#DIV/0!"."""
+    return isinstance(value, str) and value.strip().lower() in GAP_WORDS
 
 
-def looks_like_date(value: Any) -> bool:
-    """Tell text that a person would read as a date, in whatever order of day and month."""
-    return isinstance(value, str) and _WRITTEN_DATE.fullmatch(value) is not None
-
-
-def looks_like_gap(value: Any) -> bool:
-    """Tell text that often stands for a missing number, such as "?", "n/a" or "#DIV/0!"."""
-    return isinstance(value, str) and _WRITTEN_GAP.fullmatch(value) is not None
+def tidy(text: str) -> str:
+    """Drop what a reader cannot see: extra spaces, and how Unicode composes a letter."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def fold(text: str) -> str:
-    """Drop what a reader would overlook: case, spacing, and how Unicode composes a letter."""
-    return " ".join(unicodedata.normalize("NFKC", text).rstrip("\0").casefold().split())
+    """Drop case too."""
+    return tidy(text.casefold())
+
+
+def case_may_matter(text: str) -> bool:
+    """Tell a code from a word: it has a digit, at most two letters, or a capital within."""
+    if len(text) <= 2:
+        return text.lower() not in _SHORT_WORDS
+    is_word = all(w.islower() or w.isupper() or w.istitle() for w in re.findall(r"[^\W\d]+", text))
+    return not is_word or any(map(str.isdigit, text))
+
+
+def fold_words(text: str) -> str:
+    """Drop the case of words, but keep that of codes."""
+    return tidy(text) if case_may_matter(tidy(text)) else fold(text)
 
 
 def in_other_precision(numbers: Floats) -> Floats:

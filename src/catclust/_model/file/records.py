@@ -103,21 +103,22 @@ class Record:
 
 
 _COLUMN = tags(
-    "name inferred_from weight levels counts edges missing_is_level unit timezone low high mean std"
+    "name inferred_from weight levels counts edges missing_is_level unit timezone low high mean "
+    "std offset missing_values text"
 )
 RECORDS = {
     "schema": Record(
         Schema,
         tags(
             "columns named container nominal ordinal numeric asymmetric ignore weights missing "
-            "titles value_labels"
+            "missing_values titles value_labels"
         ),
     ),
     **{f"{kind}_column": Record(cls, _COLUMN) for kind, cls in KINDS.items()},
     "space": Record(Space, tags("schema numbers category_weight skips_absences")),
     "table": Record(Table, tags("schema cells weights is_batch")),
     "coded": Record(Coded, tags("codes values counts origin order")),
-    "numbers": Record(Numbers, tags("values unit timezone exact")),
+    "numbers": Record(Numbers, tags("values unit timezone exact offset")),
     "metric": Record(Metric, tags("name space unrelated ceiling")),
     "summaries": Record(Summaries, tags("space values"), {"values": _summaries}),
     "centres": Record(

@@ -34,7 +34,7 @@ def read_vector(vector: Array, name: Hashable) -> Cells | Keyed:
     if kind in "Mm":
         if kind == "M" and np.datetime_data(vector.dtype)[0] in {"Y", "M", "W", "D"}:
             return Numbers(_seconds(vector.astype("M8[s]")), "date")
-        return Numbers(_seconds(vector), "datetime" if kind == "M" else "duration")
+        return Numbers(_seconds(vector), "datetime" if kind == "M" else "duration", clock=vector)
     return from_objects(vector.astype(object, copy=False), name)
 
 

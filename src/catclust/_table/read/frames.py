@@ -9,8 +9,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from narwhals.stable.v2.dependencies import get_pandas, get_pyarrow
 
-from catclust._report import warn
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
+from catclust._table.diagnostics import check_index
 from catclust._table.read.arrays import read_vector
 from catclust._table.read.chunks import ChunkedLabels
 from catclust._table.read.source import RawTable
@@ -26,12 +26,7 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")  # row labels, as Arrow and P
 def open_pandas(frame: Any) -> RawTable:
     """Open a pandas frame, whose object and extension columns need its own interface."""
     names = tuple(None if _is_nan(name) else name for name in frame.columns.tolist())
-    index = frame.index
-    if index.nlevels > len(names) > 0 and not any(index.names):
-        warn(
-            f"X has {index.nlevels} unnamed index levels, which are not data, and only the columns "
-            f"{list(names)}. read_csv gives that for a title above the header or a wrong separator."
-        )
+    check_index(0 if any(frame.index.names) else frame.index.nlevels, names)
     return RawTable("pandas", len(frame), names, lambda j: _read_pandas(frame.iloc[:, j], names[j]))
 
 

@@ -1,0 +1,396 @@
+"""Signs that a table is not what it seems: one list of rules for tables, and one for columns.
+
+A rule gives a message, which becomes a `DataWarning`, or None. It raises where going on would be
+wrong whatever the cells mean.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from catclust._report import warn
+from catclust._table.cells import Cells, Coded, Numbers
+from catclust._table.column import Column
+from catclust._table.conform import lookalikes
+from catclust._table.errors import CellError
+from catclust._table.text import brief
+from catclust._table.values import as_number, fold, is_gap_word, parse
+from catclust._typing import Array
+
+FEW_VALUES = 20  # a column with no more distinct values than this can pass for categories
+_SAMPLE = 1000
+_TOP_ROWS = 5  # where a header lands under a title
+_BY_CHANCE = 1e-4
+_ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|key|index|no|nr|number)|^unnamed: \d+)$|[a-z](Id|ID)$")
+_NUMBER = re.compile(  # as people write one: "1,5", "$ 12", "EUR 3", "34 mm"
+    r"(?:USD|EUR|GBP|CHF)?[\s($€£¥<>~+='\"\-\u2212]*+[.,]?\d[\d\s.,'\u2019]*+(?:[eE][-+]?\d++)?"
+    r"[\s)%$€£¥\"-]*+(?P<unit>[^\W\d_]{1,5}|°[CF]?)?\s*+"
+)
+_TIME = re.compile(
+    r"\s*+((\d{4}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(\d\d){1,2}|\d{4}-(0\d|1[0-2]|Q[1-4])"
+    r"|(\d\d?[ -])?(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*+"
+    r"[ -](\d\d?, )?(\d\d){1,2})"
+    r"([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)\s*+"
+)
+_GAPS_AMONG_WORDS = {"?", "??", "n/a", "n.a.", "n.a", "#n/a", "null", "nan", "<na>", "\\n"}
+_HIGH_CODES = {9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9997, 9998, 9999, 99999, 999999}
+_LOW_CODES = {-7, -8, -9, -66, -77, -88, -97, -98, -99, -999, -9999}
+
+
+def refuse_infinity(name: Hashable, cells: Numbers | Coded) -> None:
+    """Name the first infinite cell, if there is one."""
+    if isinstance(cells, Numbers):
+        rows = np.flatnonzero(np.isinf(cells.values))[:1].tolist()
+    else:
+        rows = [
+            cells.first_row(cells.values.index(x)) for x in (np.inf, -np.inf) if x in cells.values
+        ]
+    if rows:
+        raise CellError(
+            min(rows),
+            f"Row {{row}} of column {name!r} is infinite (inf) or too large for a float. Give it "
+            "a finite value, or NaN if it is missing.",
+        )
+
+
+def _looks_like_time(value: Any) -> bool:
+    return isinstance(value, str) and _TIME.fullmatch(value) is not None
+
+
+def _looks_numeric(value: Any) -> bool:
+    if isinstance(value, str):
+        return _NUMBER.fullmatch(value) is not None and not _looks_like_time(value)
+    return not isinstance(value, bool) and as_number(value) is not None
+
+
+def _is_mostly(cells: Cells, looks_so: Callable[[Any], bool]) -> bool:
+    """Tell whether most distinct texts pass a test. Plain words fail a glance at the first few."""
+    if not (isinstance(cells, Coded) and cells.origin == "text"):
+        return False
+    values = [value for value in cells.values[:_SAMPLE] if value is not None]
+    return any(map(looks_so, values[:6])) and 2 * sum(map(looks_so, values)) > len(values)
+
+
+def _at(coded: Coded, value: Any, message: str) -> CellError:
+    return CellError(coded.first_row(coded.values.index(value)), message)
+
+
+def is_identifier(name: Hashable, cells: Cells) -> bool:
+    """Tell labels that nearly all differ, and whole numbers that count rows or are named as IDs.
+
+    Measurements and dates that arrived as text nearly all differ too, but identify nothing.
+    """
+    is_named_so = bool(_ID_NAME.search(str(name)))
+    if isinstance(cells, Numbers):
+        return cells.unit == "number" and _counts_rows(cells.values, is_named_so=is_named_so)
+    if not isinstance(cells, Coded) or len(cells.values) <= FEW_VALUES:
+        return False
+    gaps = [i for i, value in enumerate(cells.values) if value is None]
+    n_observed = cells.counts.sum() - cells.counts[gaps].sum()
+    if not len(cells.values) - len(gaps) >= 0.95 * n_observed > FEW_VALUES:
+        return False
+    if is_named_so or not _is_mostly(cells, _looks_numeric):
+        return not _is_mostly(cells, _looks_like_time)
+    texts = [str(value) for value in cells.values if value is not None]
+    if not all(map(str.isdecimal, texts)):
+        return False
+    has_one_width = len(set(map(len, texts))) == 1
+    return has_one_width or _counts_rows(np.array(list(map(float, texts))), is_named_so=False)
+
+
+def _counts_rows(numbers: Array, *, is_named_so: bool) -> bool:
+    # The first rows clear most measurements, and spare them a sort.
+    for part in (numbers[:_SAMPLE], numbers):
+        observed = part[np.isfinite(part)]
+        if (observed % 1).any():
+            return False
+        distinct = np.unique(observed).astype(np.float64)
+        if not len(distinct) >= 0.95 * len(observed) > FEW_VALUES:
+            return False
+        # Measurements that fill half of their range would repeat often.
+        step = np.gcd.reduce(np.diff(distinct).clip(max=2**62).astype(np.int64))
+        if not (is_named_so or np.ptp(distinct) <= 2 * len(numbers) * float(step)):
+            return False
+    return True
+
+
+def no_answer_codes(cells: Cells) -> list[int]:
+    """Find the likes of 99 and -9 that stand far apart from a column's other numbers."""
+    if not isinstance(cells, Numbers) or cells.unit != "number" or len(cells) <= FEW_VALUES:
+        return []
+    values = np.unique(cells.values[:-1][~cells.missing()[:-1]])  # the last may be a total
+    is_code = np.isin(values, list(_HIGH_CODES | _LOW_CODES))
+    if len(rest := values[~is_code]) < 2 or cells.offset:
+        return []
+    low, high = float(rest[0]), float(rest[-1])
+    is_scale = low == 1 and 4 <= high <= 7  # beside any other small numbers, 9 is a count
+
+    def stands_apart(code: int) -> bool:
+        if code < 0:
+            return low >= 0
+        return is_scale if code == 9 else code - high > high - low and code > 2 * high
+
+    return list(filter(stands_apart, map(int, values[is_code].tolist())))
+
+
+# Rules for a fitted column whose kind was inferred. The first that speaks is heard.
+
+
+def _identifier(column: Column, cells: Cells) -> str | None:
+    if column.is_measured:
+        # A run of numbers in an array is more often a made-up measurement.
+        is_wide = column.high - column.low >= 0.9 * len(cells) or not column.is_continuous
+        could_be = is_wide and isinstance(column.name, str)
+    else:
+        could_be = len(column.levels) > FEW_VALUES
+    if not (could_be and is_identifier(column.name, cells)):
+        return None
+    return (
+        f"Column {column.name!r} has another value in nearly every row, so it looks like an ID. "
+        f"Leave it out with Schema(ignore=[{column.name!r}]), or declare its kind to keep it."
+    )
+
+
+def _times_as_text(column: Column, cells: Cells) -> str | None:
+    if not (isinstance(cells, Coded) and _is_mostly(cells, _looks_like_time)):
+        return None
+    odd = (
+        x for x in cells.values if isinstance(x, str) and parse(x) is None and not is_gap_word(x)
+    )
+    value = next(odd, None) or next(filter(_looks_like_time, cells.values))
+    message = (
+        f"Column {column.name!r} holds times or dates as text, which count only as equal or not; "
+        f"row {{row}} holds {brief(value)}. Convert them, write them as 2024-03-31 or 09:30, or "
+        "declare the column nominal."
+    )
+    return str(_at(cells, value, message))
+
+
+def _numbers_as_text(column: Column, cells: Cells) -> str | None:
+    """Many could be measurements or codes, so they stop the fit. A few can pass for categories."""
+    if not (isinstance(cells, Coded) and _is_mostly(cells, _looks_numeric)):
+        return None
+    texts = [value for value in cells.values if isinstance(value, str)]
+    odd = [text for text in texts if not math.isfinite(as_number(text) or 0) or parse(text) is None]
+    odd = [text for text in odd if not is_gap_word(text)] or odd
+    units = {match["unit"] for text in odd[:_SAMPLE] if (match := _NUMBER.fullmatch(text))}
+    if len(units - {None}) > 2:  # labels such as 1st, 2nd and 3rd, or 1a, 1b and 2c
+        return None
+    is_many = len(column.levels) > FEW_VALUES
+    is_scale = len(column.levels) <= 5 and all(text.strip()[:1].isdigit() for text in odd)
+    if not is_many and (not odd or (is_scale and len(odd) < len(texts) and units != {None})):
+        return None  # codes, or answers such as 2, 4 and "5more"
+    if len(cells) <= FEW_VALUES and len(column.levels) <= 5 and not any(map(_looks_numeric, odd)):
+        return None
+    name, value = column.name, (odd or texts or cells.values)[0]
+    message = (
+        f"Column {name!r} is text but mostly numbers; row {{row}} holds {brief(value)}. If they "
+        f"are measurements, write them plainly and declare Schema(numeric=[{name!r}]), with any "
+        f"word for a gap in missing_values; if they are codes, declare Schema(nominal=[{name!r}])."
+    )
+    if is_many:
+        raise _at(cells, value, message)
+    return f"{_at(cells, value, message)} They are taken as codes."
+
+
+def _gap_among_words(column: Column, cells: Cells) -> str | None:
+    if not isinstance(cells, Coded) or cells.origin == "number":
+        return None
+    for value in column.levels[:_SAMPLE]:
+        if isinstance(value, str) and value.strip().lower() in _GAPS_AMONG_WORDS:
+            message = (
+                f"Row {{row}} of column {column.name!r} holds {value!r}, which is taken as a "
+                f"level. If it is a gap, declare Schema(missing_values=[{value!r}]); if not, "
+                "declare the column nominal."
+            )
+            return str(_at(cells, value, message)) if value in cells.values else None
+    return None
+
+
+def _case(column: Column, cells: Cells) -> str | None:
+    for group in lookalikes(column.levels) if column.text == "tidied" else ():
+        return (
+            f"Column {column.name!r} has levels that differ only by case, such as {group[0]!r} and "
+            f"{group[1]!r}. They stay apart, as case may matter in codes. Write them alike if it "
+            "does not, or declare the column nominal if it does."
+        )
+    return None
+
+
+def _several_answers(column: Column, cells: Cells) -> str | None:
+    """Find text that joins, in several ways, answers that other cells hold too."""
+    if not (isinstance(cells, Coded) and cells.origin == "text"):
+        return None
+    texts = [level for level in column.levels[:_SAMPLE] if isinstance(level, str)]
+    together = "".join(texts)
+    for separator in filter(together.__contains__, ";|,"):
+        lists = [[part.strip() for part in text.split(separator)] for text in texts]
+        uses = Counter(part for parts in lists for part in parts)
+        first = {parts[0] for parts in lists}
+        later = {part for parts in lists for part in parts[1:]}  # "Paris, France" shares none
+        if len(texts) > 2 and first & later and 2 * sum(n > 1 for n in uses.values()) >= len(uses):
+            value = next(text for text in texts if separator in text)
+            message = (
+                f"Column {column.name!r} seems to hold several answers in a cell; row {{row}} "
+                f"holds {brief(value)}. Declare Schema(sets={{{column.name!r}: {separator!r}}}), "
+                "or declare the column nominal."
+            )
+            return str(_at(cells, value, message))
+    return None
+
+
+def _no_answer(column: Column, cells: Cells) -> str | None:
+    has_code = column.high in _HIGH_CODES or column.low in _LOW_CODES or not column.is_continuous
+    if not (isinstance(cells, Numbers) and has_code and (codes := no_answer_codes(cells))):
+        return None
+    return (
+        f"Column {column.name!r} holds {codes[0]} in row {np.argmax(cells.values == codes[0])}, "
+        "far from its other numbers. If that stands for no answer, declare "
+        f"Schema(missing_values={{{column.name!r}: {codes}}}); if not, declare the column numeric."
+    )
+
+
+_LABEL_RULES = (
+    _times_as_text,
+    _numbers_as_text,
+    _several_answers,
+    _identifier,
+    _case,
+    _gap_among_words,
+)
+_NUMBER_RULES = (_identifier, _no_answer)
+
+
+def check_column(column: Column, cells: Cells) -> None:
+    """Apply the rules to a fitted column. Declaring its kind exempts it."""
+    if column.inferred_from:
+        is_label = column.inferred_from in {"text", "category"}
+        for rule in _LABEL_RULES if is_label else _NUMBER_RULES:
+            if message := rule(column, cells):
+                warn(message)
+                return
+
+
+def warn_of_unseen(column: Column, coded: Coded, codes: Array, *, has_order: bool) -> None:
+    """Warn of new levels that have no place in an order, are of another type, or are misspelt."""
+    value = coded.values[int(np.argmax(codes == column.unseen))]
+    is_number = coded.origin == "number" and value is not None
+    if has_order:
+        warn(
+            f"Ordinal column {column.name!r} holds {value!r}, which has no place in its order. It "
+            "favours no row or cluster, and counts as missing."
+        )
+    elif is_number and column.levels and not column.code_of_number:
+        warn(
+            f"Column {column.name!r} holds numbers such as {value!r}, but its levels are labels "
+            f"such as {column.levels[0]!r}, so none of them matches."
+        )
+    elif column.unseen <= _SAMPLE:  # the cost of a batch must not grow with the model
+        unseen = [coded.values[i] for i in np.flatnonzero(codes == column.unseen)[:_SAMPLE]]
+        known = {fold(level): level for level in column.levels if isinstance(level, str)}
+        for text in unseen:
+            if isinstance(text, str) and fold(text) in known:
+                warn(
+                    f"Column {column.name!r} has levels that differ only by case, spaces or "
+                    f"Unicode form, such as {known[fold(text)]!a} and {text!a}. They count as "
+                    "different levels."
+                )
+                return
+
+
+# Rules for what a misread file leaves in a table.
+
+
+def check_index(n_unnamed_levels: int, names: Sequence[Hashable]) -> None:
+    """Warn of a pandas frame whose data has gone into its index."""
+    if n_unnamed_levels > len(names) > 0:
+        warn(
+            f"X has {n_unnamed_levels} unnamed index levels, which are not data, and only the "
+            f"columns {list(names)}. read_csv gives that for a title above the header or a wrong "
+            "separator."
+        )
+
+
+def check_layout(n_columns: int, undeclared: Mapping[Hashable, Cells]) -> None:
+    """Look for unsplit lines and stray headers, before any column is typed."""
+    if n_columns == len(undeclared) == 1:
+        _refuse_unsplit(*next(iter(undeclared.items())))
+    if message := _header(undeclared):
+        warn(message)
+
+
+def _refuse_unsplit(name: Hashable, cells: Cells) -> None:
+    lines = cells.values[:10] if isinstance(cells, Coded) else [""]
+    for separator in ";\t|," if isinstance(name, str) else "":
+        # Beside decimal commas, pandas leaves only the last digits of each line in the column.
+        is_header = separator != "," and str(name).count(separator) > 1
+        if is_header or all(separator in str(line) for line in [name, *lines]):
+            raise ValueError(
+                f"X has one column, {name!r}, which holds whole lines of a file. Read the file "
+                f"with {separator!r} as its separator, or declare the column's kind."
+            )
+
+
+def _header(columns: Mapping[Hashable, Cells]) -> str | None:
+    """Look for a row of names or units. It is an error if it has turned numbers into text."""
+    texts = {}
+    for name, cells in columns.items():
+        if isinstance(cells, Coded) and cells.origin == "text":
+            texts[name] = cells
+        elif not (isinstance(cells, Numbers) and np.isnan(cells.values[:_TOP_ROWS]).all()):
+            return None
+    if len(texts) < 2:
+        return None
+    name, first = next(iter(texts.items()))
+    rows = list(range(_TOP_ROWS)) if len(first) > FEW_VALUES else []
+    if rows and name in first.values:  # as where files were joined end to end
+        rows.append(first.first_row(first.values.index(name)))
+    for row in rows:
+        if not all(_stands_out(name, cells, row) for name, cells in texts.items()):
+            continue
+        words = [cells.values[cells.codes[row]] for cells in texts.values()]
+        message = (
+            f"Row {{row}} looks like a header or a row of units, not data: it holds {words[:4]}. "
+            "Read the file again with its names as the header, and without that row."
+        )
+        if words == list(texts) or any(_is_mostly(c, _looks_numeric) for c in texts.values()):
+            raise CellError(row, message)
+        chance = math.prod(np.mean(c.counts[c.codes] == 1) for c in texts.values())
+        if chance < _BY_CHANCE and len(set(words)) == len(words) > 2:
+            return str(CellError(row, message))
+    return None
+
+
+def _stands_out(name: Hashable, coded: Coded, row: int) -> bool:
+    """Tell a word that is its column's name, or that no other row holds."""
+    code = coded.codes[row]
+    value = coded.values[code]
+    is_word = isinstance(value, str) and not _looks_numeric(value)
+    return is_word and (coded.counts[code] == 1 or value == name)
+
+
+def check_totals(columns: Sequence[Column], cells: Sequence[Cells | None]) -> None:
+    """Warn if the last row holds the sum of the others in most columns of numbers that it fills."""
+    filled = [
+        (column, float(numbers.values[-1]))
+        for column, numbers in zip(columns, cells, strict=True)
+        if column.is_continuous and isinstance(numbers, Numbers) and len(numbers) > FEW_VALUES
+    ]
+    filled = [(column, last) for column, last in filled if not math.isnan(last)]
+    totals = [column.name for column, last in filled if _is_total(column, last)]
+    if 2 * len(totals) >= len(filled) > 0:
+        warn(
+            f"The last row looks like a row of totals: in column {totals[0]!r} it holds the sum of "
+            "the others. Leave it out, or it will set the scale of that column."
+        )
+
+
+def _is_total(column: Column, last: float) -> bool:
+    """Tell the sum of many smaller numbers, from the column's moments alone."""
+    n = column.counts[0]
+    other_squares = n * (column.mean**2 + column.std**2) - last**2
+    return math.isclose(2 * last, n * column.mean, rel_tol=1e-4) and 10 * other_squares < last**2
