@@ -114,7 +114,10 @@ _RECORDS = RECORDS | {
     "trait": Record(Trait, tags("cluster column level value overall strength text")),
     "profile": Record(
         Profile,
-        tags("column unit timezone levels values strengths overall variances variance importance"),
+        tags(
+            "column unit timezone levels values strengths overall variances variance importance "
+            "title labels cycle is_set"
+        ),
     ),
     "stability": Record(Stability, tags("sizes jaccard")),
     "selection": Record(
@@ -122,7 +125,7 @@ _RECORDS = RECORDS | {
         _public("n_clusters")
         | tags("reason has_clusters k cost silhouette bic stability smallest"),
     ),
-    "outliers": Record(Outliers, tags("scores columns contributions")),
+    "outliers": Record(Outliers, tags("scores columns contributions reasons")),
 }
 
 

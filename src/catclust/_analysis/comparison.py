@@ -8,7 +8,6 @@ import numpy as np
 
 from catclust._analysis.describe import Description
 from catclust._analysis.profiles import Profile, Trait
-from catclust._analysis.wording import format_column, format_level
 from catclust._typing import Floats
 
 PALETTE = (
@@ -47,11 +46,11 @@ def compare_outcomes(description: Description) -> list[Line]:
 
 
 def _lines(profiles: Sequence[Profile], traits: Sequence[Trait], most: int) -> list[Line]:
-    levels = {profile.column: profile.levels for profile in profiles}
+    mirrored = {p.column for p in profiles if len(p.levels) <= 2 and not p.is_set}
     chosen: dict[tuple[object, object], object] = {}
     for trait in traits:
         # The second of two levels only mirrors the first.
-        key = trait.column, trait.level if len(levels[trait.column]) > 2 else None
+        key = trait.column, None if trait.column in mirrored else trait.level
         chosen.setdefault(key, trait.level)
     kept = {(column, level) for (column, _), level in list(chosen.items())[:most]}
     return [
@@ -67,10 +66,13 @@ def _line(profile: Profile, i: int) -> Line:
     is_number = profile.unit != "share"
     deviation = np.sqrt(profile.variance if is_number else overall * (1 - overall))
     *texts, overall_text = profile.format([*values, overall])
+    differences = values - overall
+    if profile.cycle:
+        differences = (differences + profile.cycle / 2) % profile.cycle - profile.cycle / 2
     return Line(
-        format_column(profile.column),
-        "mean" if is_number else format_level(profile.levels[i]),
+        profile.heading,
+        "mean" if is_number else profile.format_level(i),
         texts,
         overall_text,
-        np.nan_to_num((values - overall) / (deviation or 1)),
+        np.nan_to_num(differences / (deviation or 1)),
     )

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catclust._analysis.grouping import Grouping
-from catclust._analysis.profiles import Profile, Trait, profile_columns
+from catclust._analysis.profiles import Profile, Trait
+from catclust._analysis.profiling import profile_columns
 from catclust._analysis.tabular import Tabular
-from catclust._analysis.wording import format_column
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema
 from catclust._table.table import gather, open_table
@@ -65,6 +65,10 @@ class Description(Tabular):
         ranked = sorted(self.profiles, key=lambda profile: -profile.importance)
         return {profile.column: profile.importance for profile in ranked}
 
+    def _best_explained(self) -> list[tuple[str, float]]:
+        ranked = sorted(self.profiles, key=lambda profile: -profile.importance)
+        return [(p.heading, p.importance) for p in ranked if p.importance >= 0.005]
+
     def traits_of(self, cluster: Hashable) -> list[Trait]:
         """List the traits of one cluster that are more than chance, the strongest first."""
         noise = min(0.5, 2.5 / np.sqrt(self.sizes.sum()))
@@ -110,11 +114,7 @@ class Description(Tabular):
         return dict(zip(header, map(list, zip(*lines, strict=True)), strict=True))
 
     def _remark(self) -> str:
-        top = [
-            f"{format_column(name)} ({share:.0%})"
-            for name, share in self.importance.items()
-            if share >= 0.005
-        ]
+        top = [f"{heading} ({share:.0%})" for heading, share in self._best_explained()]
         remark = f"Columns best explained: {', '.join(top[:5])}.\n" if top else ""
         if self.n_unclustered:
             remark += f"Rows in no cluster: {self.n_unclustered:,}."

@@ -1,5 +1,6 @@
 """A table with its rows in clusters, as the explaining functions take it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,9 @@ from numpy.typing import ArrayLike
 from catclust._checks import check_lengths, check_weights
 from catclust._model.summaries import Summaries
 from catclust._report import quietly
+from catclust._table.cells import as_numbers
+from catclust._table.codebook import label_of
+from catclust._table.column import Column
 from catclust._table.labels import code_labels
 from catclust._table.schema import Schema
 from catclust._table.space import Space
@@ -60,8 +64,12 @@ class Grouping:
     def beside(self, X: TableLike) -> "Grouping":
         """Put other columns of the same rows in the same clusters."""
         check_lengths(X=len(self.table), outcomes=open_table(X).n_rows)
+        own = self.table.schema
+        # Positions in one table are not those in another.
+        is_named = open_table(X).named
+        schema = Schema(titles=own.titles, value_labels=own.value_labels) if is_named else None
         with quietly():
-            return Grouping(fit_table(X, None, "mixed"), self.codes, self.clusters, self.weights)
+            return Grouping(fit_table(X, schema, "mixed"), self.codes, self.clusters, self.weights)
 
     @cached_property
     def space(self) -> Space:
@@ -75,6 +83,20 @@ class Grouping:
             self.table.schema, self.table.cells, np.where(self.weights > 0, self.weights, 1)
         )
         return Summaries.of(self.space, self.space.pack(weighted), self.codes, len(self.clusters))
+
+    def numbers(self, column: Column) -> Floats:
+        """Give the cells of a continuous column."""
+        cells = self.table.cells[self.table.schema.names.index(column.name)]
+        assert cells is not None
+        return as_numbers(cells, column.name).values.astype(np.float64, copy=False)
+
+    def title(self, name: Hashable) -> str | None:
+        """Give a column's title, if it has one."""
+        return self.table.schema.titles.get(name)
+
+    def label(self, name: Hashable, value: Any) -> str | None:
+        """Give the label of a column's value, if it has one."""
+        return label_of(self.table.schema.value_labels.get(name, {}), value)
 
     def totals(self, values: Array | float) -> Floats:
         """Give each cluster's weighted sum of one value per row."""

@@ -1,15 +1,16 @@
 """Rows that are unlikely in their own cluster."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from catclust._analysis.grouping import Grouping
 from catclust._analysis.tabular import Tabular
+from catclust._analysis.wording import format_column, format_level
 from catclust._checks import check_count
-from catclust._table.cells import as_coded, as_numbers
+from catclust._table.cells import as_coded
 from catclust._table.schema import Schema
 from catclust._typing import Array, Floats, Labels, TableLike
 
@@ -33,6 +34,8 @@ class Outliers(Tabular):
         The names of the columns that add most to each score; None where no more add anything.
     contributions : ndarray of shape (n_rows, n_reasons)
         What they add.
+    reasons : tuple of str
+        The columns of the ten highest rows in words, with the schema's titles and labels.
 
     Examples
     --------
@@ -44,6 +47,7 @@ class Outliers(Tabular):
     scores: Floats
     columns: Array
     contributions: Floats
+    reasons: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -62,7 +66,7 @@ class Outliers(Tabular):
         return {
             "row": rows.tolist(),
             "score": self.scores[rows].round(1).tolist(),
-            "because of": blamed,
+            "because of": list(self.reasons) or blamed,
         }
 
 
@@ -107,9 +111,9 @@ def outliers(
             continue
         loss_of: _Loss
         if column.is_continuous:
-            numbers = as_numbers(cells, column.name).values
-            values = (numbers - np.float64(column.mean)) / (column.std or 1)
-            seen, loss_of = ~np.isnan(values), _student_loss
+            numbers = grouping.numbers(column)
+            values, loss_of = (numbers - column.mean) / (column.std or 1), _student_loss
+            seen = ~np.isnan(values)
         else:
             coded = as_coded(cells)
             values = np.array(column.codes(coded.values))[coded.codes]
@@ -119,7 +123,25 @@ def outliers(
         scores += excess
         _keep_largest(contributions, blamed, excess, index)
     names = np.fromiter([*(column.name for column in space.columns), None], object)
-    return Outliers(scores, names[blamed], contributions)
+    found = Outliers(scores, names[blamed], contributions)
+    reasons = [
+        ", ".join(_tell(grouping, name, row) for name in found.columns[row] if name is not None)
+        for row in found.top()
+    ]
+    return replace(found, reasons=tuple(reasons))
+
+
+def _tell(grouping: Grouping, name: Hashable, row: int) -> str:
+    """Name a column, and the row's value if that has a label."""
+    schema = grouping.table.schema
+    heading = format_column(str(name), grouping.title(name))
+    if name not in schema.value_labels or name not in schema.names:
+        return heading
+    cells = grouping.table.cells[schema.names.index(name)]
+    assert cells is not None
+    (value,) = cells.take(np.array([row])).to_list()
+    label = grouping.label(name, value)
+    return heading if label is None else f"{heading} ({format_level(value, label)})"
 
 
 def _excess(loss_of: _Loss, values: Array, codes: Labels) -> Floats:

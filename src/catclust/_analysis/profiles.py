@@ -6,22 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from catclust._analysis.grouping import Grouping
 from catclust._analysis.wording import (
     format_column,
     format_level,
     format_share,
-    in_share,
     tell_apart,
+    tell_phases,
 )
-from catclust._numeric import ratio
 from catclust._state import State
-from catclust._table.cells import as_numbers
-from catclust._table.column import Column
 from catclust._table.values import Unit
 from catclust._typing import Floats
-
-_SHOWN_LEVELS = 30  # a profile keeps a column's commonest levels only
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +72,13 @@ class Profile(State):
         The same over all clustered rows.
     importance : float
         The share of that variance which the clusters explain beyond chance, from 0 to 1.
+    title : str or None
+    labels : tuple of str or None
+        The schema's title of the column, and its label of each level.
+    cycle : float or None
+        The period of a cyclic column, whose values are circular means.
+    is_set : bool
+        Whether the levels are items, of which a row can have several.
 
     Examples
     --------
@@ -96,112 +97,28 @@ class Profile(State):
     variances: Floats
     variance: float
     importance: float
+    title: str | None = None
+    labels: tuple[str | None, ...] = ()
+    cycle: float | None = None
+    is_set: bool = False
+
+    @property
+    def heading(self) -> str:
+        """What to call the column."""
+        return format_column(self.column, self.title)
+
+    def format_level(self, index: int) -> str:
+        """Write one of the levels for a reader."""
+        return format_level(self.levels[index], self.labels[index] if self.labels else None)
 
     def format(self, values: Sequence[float]) -> list[str]:
         """Write some of this column's shares or means for a reader."""
         known = [value for value in values if not np.isnan(value)]
         if self.unit == "share":
             texts = list(map(format_share, known))
+        elif self.cycle:
+            texts = tell_phases(known, self.cycle, self.unit, self.timezone)
         else:
             texts = tell_apart(known, self.unit, self.timezone)
         written = dict(zip(known, texts, strict=True))
         return [written.get(value, "-") for value in values]
-
-
-def profile_columns(
-    grouping: Grouping, *, as_outcomes: bool = False
-) -> tuple[list[Profile], list[Trait]]:
-    """Profile each column that has values, in the table's order, with its trait in each cluster.
-
-    Outcomes are there to be compared, so every cluster has a trait for each, even an average one,
-    and an outcome with two levels is always told by the rarer.
-    """
-    summaries, space = grouping.summaries, grouping.space
-    found: dict[Hashable, tuple[Profile, list[Trait]]] = {}
-    for column, counts in zip(space.categorical, summaries.level_counts, strict=True):
-        observed = counts.sum(axis=1)
-        if observed.any():
-            shares = ratio(counts, observed[:, None])
-            profile = _profile(column, observed, shares, counts * (1 - shares))
-            found[column.name] = profile, _level_traits(grouping, profile, as_outcomes)
-    for j, column in enumerate(space.numeric):
-        observed = summaries.observed[:, j]
-        if observed.any():
-            means, squares = summaries.means[:, j, None], summaries.squares[:, j, None]
-            profile = _profile(column, observed, means, squares)
-            found[column.name] = (
-                profile,
-                _number_traits(grouping, column, profile, observed, as_outcomes),
-            )
-    ordered = [found[name] for name in space.schema.names if name in found]
-    return [profile for profile, _ in ordered], [trait for _, traits in ordered for trait in traits]
-
-
-def _profile(column: Column, observed: Floats, means: Floats, squares: Floats) -> Profile:
-    """Treat each level as a 0/1 number; `means` and `squares` are clusters x levels."""
-    n, shares = observed.sum(), observed / observed.sum()
-    first = means[np.argmax(observed > 0)]  # a constant column then has no variance at all
-    overall = first + shares @ (means - first)
-    variances = squares.sum(axis=0) / n + shares @ (means - overall) ** 2
-    balance = np.sqrt(ratio(shares, 1 - shares))[:, None]
-    strengths = ratio(means - overall, np.sqrt(variances)) * balance
-    n_clusters, total = np.count_nonzero(observed), float(variances.sum())
-    explained = total > 0 and n > n_clusters
-    left = squares.sum() / (n - n_clusters) / (total * n / (n - 1)) if explained else 1
-    kept = np.sort(np.argsort(-overall, kind="stable")[:_SHOWN_LEVELS])
-    return Profile(
-        column.name,
-        column.unit if column.is_continuous else "share",
-        column.timezone,
-        (None,) if column.is_continuous else tuple(column.levels[i] for i in kept),
-        np.where(observed[:, None] > 0, means[:, kept], np.nan),
-        strengths[:, kept],
-        overall[kept],
-        ratio(squares.sum(axis=1), observed),
-        total,
-        float(np.clip(1 - left, 0, 1)),
-    )
-
-
-def _level_traits(grouping: Grouping, profile: Profile, as_outcome: bool) -> list[Trait]:
-    name, traits = format_column(profile.column), []
-    for cluster, shares, strengths in zip(
-        grouping.clusters, profile.values, profile.strengths, strict=True
-    ):
-        # What a cluster has says more than what it lacks, unless the lack is much more marked.
-        i = int(np.argmax(np.where(strengths > 0, strengths, -strengths / 1.5)))
-        if as_outcome and len(shares) == 2:
-            i = int(np.argmin(profile.overall))
-        if strengths[i] or (as_outcome and not np.isnan(shares[i])):
-            level = format_level(profile.levels[i])
-            text = f"{name} is {level} {in_share(shares[i], profile.overall[i])}"
-            figures = float(shares[i]), float(profile.overall[i]), float(strengths[i])
-            traits.append(Trait(cluster, profile.column, profile.levels[i], *figures, text))
-    return traits
-
-
-def _number_traits(
-    grouping: Grouping, column: Column, profile: Profile, observed: Floats, as_outcome: bool
-) -> list[Trait]:
-    cells = grouping.table.cells[grouping.table.schema.names.index(column.name)]
-    assert cells is not None
-    numbers = as_numbers(cells, column.name).values
-    nonzero = grouping.totals((numbers > 0) | (numbers < 0))
-    share_nonzero = nonzero.sum() / observed.sum()
-    is_flag = (column.low, column.high) == (0, 1) and np.isclose(share_nonzero, profile.overall[0])
-    name, overall, traits = format_column(column.name), float(profile.overall[0]), []
-    for c, cluster in enumerate(grouping.clusters):
-        mean, strength = float(profile.values[c, 0]), float(profile.strengths[c, 0])
-        if not (strength or (as_outcome and observed[c])):
-            continue
-        if is_flag:
-            text = f"is 1 {in_share(mean, overall)}"
-        elif 0 < share_nonzero <= 0.5 and column.unit == "number":
-            text = f"is not 0 {in_share(nonzero[c] / observed[c], share_nonzero)}"
-            if nonzero[c]:
-                typical = profile.format([mean * observed[c] / nonzero[c], overall / share_nonzero])
-                text += f" and then averages {typical[0]} ({typical[1]} overall)"
-        else:
-            text = "averages {} ({} overall)".format(*profile.format([mean, overall]))
-        traits.append(Trait(cluster, column.name, None, mean, overall, strength, f"{name} {text}"))
-    return traits

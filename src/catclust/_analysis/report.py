@@ -12,7 +12,7 @@ from catclust._analysis.describe import Description
 from catclust._analysis.profiles import Profile, Trait
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability
-from catclust._analysis.wording import format_column, format_share
+from catclust._analysis.wording import format_share
 
 _TRAITS_PER_CARD, _COMPARED_LINES, _RANKED_COLUMNS = 4, 16, 10
 
@@ -67,11 +67,7 @@ def render(
         segments=segments,
         lines=comparison.compare_columns(description, _COMPARED_LINES),
         outcome_lines=comparison.compare_outcomes(description),
-        importance=[
-            (format_column(name), share)
-            for name, share in description.importance.items()
-            if share >= 0.005
-        ][:_RANKED_COLUMNS],
+        importance=description._best_explained()[:_RANKED_COLUMNS],
         notes=notes,
         search=selection and {name: v for name, v in selection._shown().items() if name},
         has_clusters=selection is None or selection.has_clusters,
@@ -79,14 +75,18 @@ def render(
 
 
 def _bars(trait: Trait, profile: Profile) -> dict[str, Any]:
-    """Give a trait's lengths from 0 to 1. Dates and signed numbers have no zero to start from."""
+    """Give a trait's lengths from 0 to 1. Dates, cycles and signed numbers start from no zero."""
     lengths = None
     if profile.unit == "share":
         lengths = trait.value, trait.overall
-    elif profile.unit in {"number", "duration"} and np.nanmin(profile.values) >= 0:
+    elif (
+        profile.unit in {"number", "duration"}
+        and np.nanmin(profile.values) >= 0
+        and not profile.cycle
+    ):
         longest = np.nanmax(profile.values) or 1
         lengths = trait.value / longest, trait.overall / longest
-    column = format_column(trait.column)
+    column = profile.heading
     rest = trait.text.removeprefix(column).replace(" overall)", "\N{NO-BREAK SPACE}overall)")
     return {"column": column, "rest": rest, "lengths": lengths}
 

@@ -9,13 +9,17 @@ from catclust._table.text import format_cell
 from catclust._table.values import Unit, from_number
 
 
-def format_column(name: Hashable) -> str:
-    """Write a column's name on one line, so that a position does not read as a figure."""
+def format_column(name: Hashable, title: str | None = None) -> str:
+    """Write a column's title or name on one line, so that a position does not read as a figure."""
+    if title is not None:
+        return format_cell(" ".join(title.split()))
     return f"column {name}" if isinstance(name, int) else format_cell(str(name))
 
 
-def format_level(level: Any) -> str:
-    """Write a level on one line."""
+def format_level(level: Any, label: str | None = None) -> str:
+    """Write a level's label, or else the level, on one line."""
+    if label is not None:
+        return format_column(level, label)
     return "missing" if level is None else format_cell(str(level))
 
 
@@ -41,6 +45,8 @@ def tell_apart(values: list[float], unit: Unit, timezone: str | None) -> list[st
     low, high = min(values), max(values)
     if unit.startswith("period"):
         return [str(from_number(x, unit, timezone)) for x in values]
+    if unit == "time" and (high - low >= 180 or low == high):
+        return [f"{from_number(round(x / 60) * 60 % 86400, unit, None):%H:%M}" for x in values]
     if unit != "number":
         step = next((s for s in (86400, 60, 1) if high - low >= 3 * s), 1e-6)
         if unit == "datetime" and step == 86400:
@@ -54,3 +60,14 @@ def tell_apart(values: list[float], unit: Unit, timezone: str | None) -> list[st
         if len(set(texts)) > 1 or low == high:
             break
     return texts
+
+
+def tell_phases(values: list[float], cycle: float, unit: Unit, timezone: str | None) -> list[str]:
+    """Write places in a cycle. A date keeps only the parts that come round with it."""
+    if unit in {"date", "datetime"} and 3600 < cycle <= 366 * 86400:
+        form = "%H:%M" if cycle <= 86400 else "%A" if cycle <= 7 * 86400 else "%d %B"
+        return [format(from_number(round(x / 60) * 60, unit, timezone), form) for x in values]
+    if unit == "number":  # so that a mean near midnight does not read 1e-15
+        digits = 2 - int(np.log10(cycle) // 1)
+        values = [round(x, digits) for x in values]
+    return tell_apart(values, unit, timezone)

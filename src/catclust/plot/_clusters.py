@@ -183,7 +183,9 @@ def profiles(
     if not lines:
         raise ValueError("Nothing sets these clusters apart, so there are no profiles to draw.")
     longest = max(len(text) for line in lines for text in line.texts)
-    ax = canvas(ax, 4.2 + (k + 1) * max(0.72, 0.09 * longest), 1.3 + 0.3 * len(lines))
+    names = [f"{short(line.column, 48)}: {short(line.level)}" for line in lines]
+    margin = max(4.2, 1.8 + 0.07 * max(map(len, names)))
+    ax = canvas(ax, margin + (k + 1) * max(0.72, 0.09 * longest), 1.3 + 0.3 * len(lines))
     full, effects = comparison.FULL_SHADE, [line.effects for line in lines]
     mesh = ax.pcolormesh(effects, cmap=_SHADES, vmin=-full, vmax=full, edgecolors="white", lw=1.5)
     for y, line in enumerate(lines):
@@ -195,7 +197,6 @@ def profiles(
     sizes = zip(description.clusters, description.sizes, strict=True)
     heads = [f"{short(cluster, 12)}\n({size:,.0f})" for cluster, size in sizes]
     heads.append(f"all\n({description.sizes.sum():,.0f})")
-    names = [f"{short(line.column)}: {short(line.level)}" for line in lines]
     ax.xaxis.tick_top()
     ax.set_xticks(np.arange(k + 1) + 0.5, heads, **LITERAL)
     ax.set_yticks(np.arange(len(lines)) + 0.5, names, **LITERAL)
