@@ -227,7 +227,7 @@ def test_pair_indices_are_64_bit():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: cc.pdist([[1]], "cosine"), ValueError, "metric must be one of"),
+        (lambda: cc.pdist([[1]], "canberra"), ValueError, "metric must be one of"),
         (lambda: cc.pdist([[1]], dtype=int), ValueError, "float64 or float32"),
         (lambda: cc.pdist([[1], [2]], out=np.empty(2)), ValueError, r"shape \(1,\)"),
         (lambda: cc.pdist([[1], [2], [3]], out=np.empty(6)[::2]), ValueError, "contiguous"),

@@ -186,7 +186,7 @@ static catclust_status try_looks(void) {
 static catclust_status make_metric(catclust_metric **metric) {
     const catclust_layout *layout = trial.data->layout;
     catclust_metric_spec spec = {ENUM(catclust_level_term, CATCLUST_LIN),
-                                 ENUM(catclust_finish, CATCLUST_ODDS), .squared = below(2)};
+                                 ENUM(catclust_finish, CATCLUST_COSINE), .squared = below(2)};
     spec.mismatch_cost = FORBID(double, STRAIN(double, 1, 0, DBL_TRUE_MIN, DBL_MAX), BAD_SIZES);
     spec.unrelated = STRAIN(double, 0.5, EXTREMES);
     spec.ceiling = STRAIN(double, 100, EXTREMES);
@@ -197,7 +197,7 @@ static catclust_status make_metric(catclust_metric **metric) {
     for (int j = 0; j < MOST_COLUMNS; j++) ranges[j] = 1 + j % 3;
     if (below(2)) spec.ranges = strained_copy(ranges, catclust_layout_numbers(layout));
     /* Odds are those of a similarity only while no term is above 1. */
-    if (spec.finish == CATCLUST_ODDS) trial.extreme = __LINE__;
+    if (spec.finish >= CATCLUST_ODDS) trial.extreme = __LINE__;
     return catclust_metric_create(NEEDED(layout), NEEDED(&spec), NEEDED(metric));
 }
 

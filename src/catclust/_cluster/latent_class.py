@@ -195,17 +195,14 @@ class LatentClass(CentreClusterer):
     @property
     def means_(self) -> dict[Hashable, Floats]:
         """For each numeric or ordinal column, its mean in each class."""
-        space = self._model_.centres.space
-        return {
-            column.name: means * space.scale(column)[1] + space.scale(column)[0]
-            for column, means in zip(space.numeric, self._model_.centres.means.T, strict=True)
-        }
+        centres = self._model_.centres
+        return {c.name: means for c, means in centres.space.unscale(centres.means).items()}
 
     @property
     def variances_(self) -> dict[Hashable, Floats]:
         """For each numeric or ordinal column, its variance in each class."""
-        pairs = zip(self._model_.centres.space.numeric, self._model_.variances.T, strict=True)
-        return {column.name: variances * column.std**2 for column, variances in pairs}
+        parts = self._model_.centres.space.by_number(self._model_.variances)
+        return {c.name: np.mean(variances, axis=0) * c.spread**2 for c, variances in parts.items()}
 
     @property
     def n_parameters_(self) -> int:

@@ -84,6 +84,7 @@ METRICS = {
     "euclidean": Definition("mixed", "plain", finish="root", mismatch_cost=2, squared=True),
     "sqeuclidean": Definition("mixed", "plain", finish="total", mismatch_cost=2, squared=True),
     "manhattan": Definition("mixed", "plain", finish="total", mismatch_cost=2),
+    "cosine": Definition("mixed", "plain", finish="cosine"),
     "eskin": Definition(level_term="occurrence", finish="odds", score=_eskin),
     "iof": Definition(level_term="occurrence", finish="odds", score=_iof),
     "of": Definition(level_term="occurrence", finish="odds", score=_of),

@@ -16,6 +16,7 @@ from catclust._sampling import systematic_sample
 from catclust._state import State
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers
 from catclust._table.column import Column
+from catclust._table.cyclic import Cyclic
 from catclust._table.space import Space
 from catclust._table.table import Table
 from catclust._typing import Array, Floats
@@ -49,7 +50,13 @@ class Metric(State):
     def fit(cls, name: str, table: Table, *, expect_gaps: bool = True) -> "Metric":
         """Freeze a metric on a table that was read as its definition asks."""
         definition = METRICS[name]
-        space = Space(table.schema, definition.numbers, skips_absences=definition.skips_absences)
+        space = Space(
+            table.schema,
+            definition.numbers,
+            skips_absences=definition.skips_absences,
+            measures_arcs=definition.finish == "total" and not definition.squared,
+            flags_are_numbers=definition.finish == "cosine",
+        )
         metric = cls(name, space)
         if name == "lin":
             rows = np.unique(systematic_sample(len(table), None, _CEILING_ROWS))
@@ -66,8 +73,8 @@ class Metric(State):
         """Make rows that follow each column of the fit. A later batch has no say in them."""
         rng = np.random.default_rng(0)
         cells = list(table.cells)
-        for j, column in zip(self.space.positions, self.space.columns, strict=True):
-            fitted = None if table.is_batch else cells[j]
+        for j in dict.fromkeys(self.space.positions):
+            column, fitted = table.schema.columns[j], None if table.is_batch else cells[j]
             cells[j] = _quantiles(column, fitted, table.weights, rng.permutation(_RANDOM_ROWS))
         return Table(table.schema, tuple(cells))
 
@@ -97,7 +104,9 @@ class Metric(State):
                 if not column.is_empty:
                     part[:] = definition.score(column.counts)
         if definition.numbers == "raw":
-            ranges = np.array([(c.high - c.low) / space.scale(c)[1] for c in space.numeric])
+            spans = [c.cycle / 2 if c.period else c.high - c.low for c in space.numeric]
+            ranges = spans / space.origins_and_units[1]
+        cycles = np.array([c.cycle if isinstance(c, Cyclic) else math.inf for c in space.numeric])
         return native.Metric(
             space.layout,
             level_term=definition.level_term,
@@ -108,6 +117,7 @@ class Metric(State):
             ranges=ranges,
             unrelated=self.unrelated,
             ceiling=self.ceiling,
+            periods=cycles / space.origins_and_units[1] if np.isfinite(cycles).any() else None,
         )
 
 

@@ -31,8 +31,9 @@ def pdist(
     X : data frame, 2-D array, list of rows or Table
     metric : str
         ``"gower"``, ``"matching"`` (or ``"hamming"``), ``"jaccard"``, ``"dice"``, ``"euclidean"``,
-        ``"sqeuclidean"``, ``"manhattan"``, ``"eskin"``, ``"iof"``, ``"of"``, ``"lin"``, or
-        ``"goodall1"`` to ``"goodall4"``. With ``"precomputed"``, `X` holds distances already.
+        ``"sqeuclidean"``, ``"manhattan"``, ``"cosine"``, ``"eskin"``, ``"iof"``, ``"of"``,
+        ``"lin"``, or ``"goodall1"`` to ``"goodall4"``. With ``"precomputed"``, `X` holds distances
+        already.
     schema : Schema, optional
         The kinds and weights of the columns. A fitted one keeps its ranges and frequencies.
     dtype : {float64, float32}

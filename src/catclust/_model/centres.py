@@ -184,9 +184,7 @@ class Centres(CentreModel):
         columns: dict[Hashable, list[Any]] = {}
         for column, shares in zip(space.categorical, space.slots.levels(self.values), strict=True):
             columns[column.name] = [column.levels[s.argmax()] if s.any() else None for s in shares]
-        for column, means in zip(space.numeric, self.means.T, strict=True):
-            columns[column.name] = space.unscale(column, means)
-        return restore(space.schema, columns)
+        return restore(space.schema, columns | space.values_of(self.means))
 
     def level_frequencies(self) -> dict[Hashable, dict[Any, Floats]]:
         """For each categorical column and each of its levels, give the share in each centre."""

@@ -46,7 +46,7 @@ class Examples:
 
 def grid_of(space: Space, n_intervals: int) -> native.Grid:
     """Cut the range of each number that has a weight; a missing one lies where the mean does."""
-    origins, units = np.reshape([space.scale(c) for c in space.numeric], (-1, 2)).T
+    origins, units = space.origins_and_units
     lows = (np.array([c.low for c in space.numeric]) - origins) / units
     spans = np.array([(c.high - c.low) * (c.weight > 0) for c in space.numeric]) / units
     means = space.slots.numbers(global_centroid(space))

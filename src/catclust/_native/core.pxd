@@ -108,6 +108,7 @@ cdef extern from "catclust/catclust.h" nogil:
         CATCLUST_TOTAL
         CATCLUST_ROOT
         CATCLUST_ODDS
+        CATCLUST_COSINE
 
     ctypedef struct catclust_metric_spec:
         catclust_level_term level_term
@@ -118,6 +119,7 @@ cdef extern from "catclust/catclust.h" nogil:
         const double *ranges
         double unrelated
         double ceiling
+        const double *periods
 
     ctypedef struct catclust_metric:
         pass

@@ -14,6 +14,7 @@ class Metric:
         ranges: Floats | None,
         unrelated: float,
         ceiling: float,
+        periods: Floats | None,
     ) -> None: ...
 
 class Source:

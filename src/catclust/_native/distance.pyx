@@ -25,6 +25,7 @@ cdef dict FINISHES = {
     "total": core.CATCLUST_TOTAL,
     "root": core.CATCLUST_ROOT,
     "odds": core.CATCLUST_ODDS,
+    "cosine": core.CATCLUST_COSINE,
 }
 cdef dict OUTPUTS = {
     np.dtype(np.float64): core.CATCLUST_FLOAT64,
@@ -36,11 +37,13 @@ cdef class Metric:
     def __cinit__(
         self, Layout layout not None, *, level_term, finish, mismatch_cost, squared,
         const double[::1] level_scores, const double[::1] ranges, unrelated, ceiling,
+        const double[::1] periods,
     ):
         cdef core.catclust_metric_spec spec = core.catclust_metric_spec(
             LEVEL_TERMS[level_term], FINISHES[finish], mismatch_cost,
             data_or_null(level_scores, layout.n_slots), squared,
-            data_or_null(ranges, layout.n_numbers), unrelated, ceiling)
+            data_or_null(ranges, layout.n_numbers), unrelated, ceiling,
+            data_or_null(periods, layout.n_numbers))
         self.layout = layout
         Call().check(core.catclust_metric_create(layout.handle, &spec, &self.handle))
 

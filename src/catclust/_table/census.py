@@ -79,7 +79,7 @@ def _survey(
         (column,), _ = infer(
             [name],
             [cells],
-            [Declared(kind)],
+            [declared._replace(kind=kind)],
             reading=reading,
             missing_is_level=False,
             weights=weights,

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
@@ -29,6 +30,7 @@ Reading: TypeAlias = Literal["mixed", "categories", "items"]
 Scale: TypeAlias = tuple[float, float] | None
 # How a column reads text: as it stands, by one of the keys below, or as numbers, times or booleans.
 TextRule: TypeAlias = Literal["exact", "tidied", "folded", "parsed"]
+Period: TypeAlias = float | timedelta
 
 MISSING = 0
 SMALLEST_RANGE = 1e-140  # the squares of less would underflow
@@ -52,7 +54,7 @@ class Column(State, ABC):
     ----------
     name : hashable
         Its name, or its position in a table without names.
-    kind : {"nominal", "ordinal", "numeric", "asymmetric", "binned", "ignored"}
+    kind : {"nominal", "ordinal", "numeric", "asymmetric", "cyclic", "binned", "arcs", "ignored"}
     inferred_from : {"text", "category", "boolean", "number", "code", "flag", "ticks", "empty"}
         What its cells were, or None if its kind was declared.
     reason : str
@@ -74,6 +76,8 @@ class Column(State, ABC):
     text : {"exact", "tidied", "folded", "parsed"}
         How text is read: as it stands; without extra spaces and in one Unicode form; without the
         case of words too; or as numbers, times and booleans.
+    period : float, timedelta or None
+        Of a cyclic column.
 
     Examples
     --------
@@ -105,6 +109,12 @@ class Column(State, ABC):
     offset: float = 0.0
     missing_values: tuple[Any, ...] = ()
     text: TextRule = "exact"
+    period: Period | None = None
+
+    @classmethod
+    def cut(cls) -> "type[Column] | None":
+        """Give the kind that it becomes among categories, unless its values are to decide."""
+        return None
 
     @classmethod
     def can_count_gaps(cls, reading: Reading) -> bool:
@@ -154,6 +164,31 @@ class Column(State, ABC):
     def reason(self) -> str:
         """Why it has its kind."""
         return self._why_inferred() if self.inferred_from else "declared"
+
+    @property
+    def key(self) -> Hashable:
+        """What pairs a packed number with the same one in another fit."""
+        return self.name
+
+    @property
+    def cycle(self) -> float:
+        """The period in the units of the numbers; infinite on a line."""
+        period = self.period or math.inf
+        return period.total_seconds() if isinstance(period, timedelta) else period
+
+    @property
+    def spread(self) -> float:
+        """The unit that makes its numbers standard."""
+        return self.std
+
+    @property
+    def coordinates(self) -> "tuple[Column, ...]":
+        """The numbers that stand for it where means are taken."""
+        return (self,)
+
+    def from_coordinates(self, coordinates: list[Floats]) -> Floats:
+        """Give the numbers that those stand for."""
+        return coordinates[0]
 
     @property
     def is_empty(self) -> bool:

@@ -58,7 +58,7 @@ def _grow(
         cells = replace(cells, is_typed=True)  # one batch does not change how the column is read
     if not _is_blank(known):
         order = tuple(level for level in known.levels if level is not None)
-        declared = Declared(type(known), order)
+        declared = declared._replace(kind=type(known), order=order)
     (column,), (typed,) = infer(
         [known.name],
         [cells],

@@ -104,7 +104,11 @@ def _profile(drafts: list[_Draft], weights: Floats | None, *, keeps_numbers: boo
             )
         numbers = draft.numbers
         if draft.kind.is_measured and profile["weight"] > 0:
-            offset = choose_offset(numbers, profile["low"], profile["high"])
+            offset = (
+                0.0
+                if draft.declared.period
+                else choose_offset(numbers, profile["low"], profile["high"])
+            )
             if offset != numbers.offset:
                 draft.cells = with_offset(numbers, offset)
                 (draft.profile,) = scan.profile([draft.numbers.values], weights)
@@ -138,6 +142,8 @@ def _is_whole(draft: _Draft) -> bool:
 
 def _categorise(drafts: list[_Draft]) -> None:
     """Turn numeric columns into levels or bins."""
+    for draft in drafts:
+        draft.kind = draft.kind.cut() or draft.kind
     numeric = [draft for draft in drafts if draft.kind.is_continuous]
     may_be_codes = all(map(_is_whole, drafts))
     attempts = code_numbers([draft.numbers for draft in numeric], only_narrow=not may_be_codes)
@@ -197,6 +203,7 @@ def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Float
         missing_is_level=counts_gaps,
         missing_values=declared.missing_values,
         text=text,
+        period=declared.period,
     )
     order = conform.order_without(declared.order, declared.missing_values)
     column = column.learn(Observed(cells, weights, order, draft.profile))

@@ -84,7 +84,7 @@ class Numeric(Column):
     def pack(self, cells: Cells, scale: Scale) -> tuple[Array, Rule]:
         if self.is_empty:
             return np.broadcast_to(np.nan, len(cells)), Rule()
-        return _measurements(self, cells), self.number_rule(scale)
+        return measurements(self, cells), self.number_rule(scale)
 
     def describe(self) -> str:
         if self.is_empty:
@@ -301,10 +301,10 @@ class Binned(Nominal):
         )
 
     def extend(self, cells: Cells, weights: Floats | None) -> Self | None:
-        if self.is_empty:
-            return None
-        numbers, known = as_numbers(cells, self.name), self
-        gaps = numbers.missing()
+        return None if self.is_empty else self._counting(as_numbers(cells, self.name), weights)
+
+    def _counting(self, numbers: Numbers, weights: Floats | None) -> Self:
+        known, gaps = self, numbers.missing()
         if gaps.any() and self.missing_is_level and None not in self.levels:
             known = replace(self, levels=(*self.levels, None), counts=np.append(self.counts, 0))
         codes = np.where(
@@ -325,7 +325,7 @@ class Binned(Nominal):
         return Rule(edges=self.edges, codes=codes, missing=self._code_of[None])
 
     def pack(self, cells: Cells, scale: Scale) -> tuple[Array, Rule]:
-        return _measurements(self, cells), self.number_rule(scale)
+        return measurements(self, cells), self.number_rule(scale)
 
     def describe_level(self, index: int) -> Any:
         if self.levels[index] is None:
@@ -349,7 +349,8 @@ class Ignored(Nominal):
 KINDS = {cls.kind: cls for cls in (Numeric, Nominal, Ordinal, Asymmetric, Binned, Ignored)}
 
 
-def _measurements(column: Column, cells: Cells) -> Array:
+def measurements(column: Column, cells: Cells) -> Array:
+    """Read cells as numbers of the column's unit."""
     numbers = as_numbers(cells, column.name)
     if numbers.unit != column.unit and not numbers.missing().all():
         require_same_unit(column.name, column.unit, numbers.unit)

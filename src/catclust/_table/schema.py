@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -13,7 +14,8 @@ from catclust._checks import check_choice, check_real
 from catclust._state import State
 from catclust._table.cells import Cells
 from catclust._table.codebook import check_titles, check_value_labels
-from catclust._table.column import Column
+from catclust._table.column import Column, Period
+from catclust._table.cyclic import Cyclic
 from catclust._table.kinds import Asymmetric, Ignored, Nominal, Numeric, Ordinal
 from catclust._table.read.source import RawTable
 from catclust._table.text import format_rows
@@ -26,8 +28,10 @@ _KINDS = {  # by the argument that declares each
     "ordinal": Ordinal,
     "numeric": Numeric,
     "asymmetric": Asymmetric,
+    "cyclic": Cyclic,
     "ignore": Ignored,
 }
+_DETAILS = {"ordinal": "order", "cyclic": "period"}  # what a dictionary says of each column
 _LARGEST_WEIGHT = 1e20  # times the largest square, it leaves room for a finite sum
 
 
@@ -38,6 +42,7 @@ class Declared(NamedTuple):
     order: tuple[Any, ...] | None = None
     weight: float = 1.0
     missing_values: tuple[Any, ...] = ()
+    period: Period | None = None
 
 
 def read_unless_ignored(source: RawTable, declarations: Sequence[Declared]) -> list[Cells | None]:
@@ -75,6 +80,9 @@ class Schema(State):
     numeric : list or "all"
     asymmetric : list or "all"
         Yes/no columns in which two absences are no sign of likeness.
+    cyclic : dict
+        Numbers that repeat, each with its period, as in ``{"hour": 24}``. The period of a column of
+        times is a ``timedelta``.
     ignore : list or "all"
     weights : dict or list
         The weights of some columns, or of all in order. The default is 1.
@@ -110,6 +118,7 @@ class Schema(State):
     ordinal: ColumnList | Mapping[Hashable, Iterable[Any] | None] = ()
     numeric: ColumnList = ()
     asymmetric: ColumnList = ()
+    cyclic: Mapping[Hashable, Period] = field(default_factory=dict)
     ignore: ColumnList = ()
     weights: Mapping[Hashable, float] | Sequence[float] = field(default_factory=dict)
     missing: Literal["skip", "level"] = "skip"
@@ -169,7 +178,8 @@ class Schema(State):
                     raise ValueError(
                         f"Column {names[j]!r} is declared both {other.kind} and {kind.kind}."
                     )
-                listed[j] = Declared(kind, selection[key] if isinstance(selection, dict) else None)
+                detail = {_DETAILS[name]: selection[key]} if isinstance(selection, dict) else {}
+                listed[j] = Declared(kind, **detail)
         if isinstance(self.weights, Mapping):
             weights = {_locate(key, positions): weight for key, weight in self.weights.items()}
         elif len(self.weights) == len(names):
@@ -208,7 +218,8 @@ class Schema(State):
             argument: [name for name, said in declared.items() if said.kind is kind]
             for argument, kind in _KINDS.items()
         }
-        arguments["ordinal"] = {name: declared[name].order for name in arguments["ordinal"]}
+        for argument, detail in _DETAILS.items():
+            arguments[argument] = {n: getattr(declared[n], detail) for n in arguments[argument]}
         arguments["weights"] = {name: d.weight for name, d in declared.items() if d.weight != 1}
         arguments["missing_values"] = (
             {name: d.missing_values for name, d in declared.items() if d.missing_values}
@@ -262,13 +273,26 @@ def _why(column: Column) -> str:
     return column.reason if column.weight == 1 else f"{column.reason}; weight {column.weight:g}"
 
 
+def _periods(given: Any) -> dict[Hashable, Period]:
+    if not isinstance(given, Mapping | None):
+        raise TypeError('cyclic takes each column with its period, as in cyclic={"hour": 24}.')
+    periods = dict(zip(given or (), normalise((given or {}).values()), strict=True))
+    for key, period in periods.items():
+        size = period.total_seconds() if isinstance(period, timedelta) else period
+        if check_real(f"The period of column {key!r}", size, high=1e140) == 0:
+            raise ValueError(f"The period of column {key!r} must be above 0.")
+    return periods
+
+
 def _freeze(kind: str, selection: Any) -> Any:
+    if kind == "cyclic":
+        return _periods(selection)
     if selection is None or isinstance(selection, str | Integral):
         return () if selection is None else selection if selection == "all" else (selection,)
     if not isinstance(selection, Mapping):
         return tuple(selection)
     if kind != "ordinal":
-        raise TypeError(f"{kind} takes a list of columns; only ordinal takes a dictionary.")
+        raise TypeError(f"{kind} takes a list of columns; it takes no dictionary.")
     for key in selection:
         if isinstance(selection[key], set | frozenset):
             raise TypeError(f"The levels of column {key!r} must be a list, as a set has no order.")

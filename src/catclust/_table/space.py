@@ -1,6 +1,7 @@
 """How a method sees a table: which columns are numbers, in what units, and with what weights."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -13,6 +14,7 @@ from catclust._state import State
 from catclust._table import diagnostics
 from catclust._table.cells import Numbers
 from catclust._table.column import SMALLEST_RANGE, Column, Scale
+from catclust._table.indicator import Indicator
 from catclust._table.schema import Schema
 from catclust._table.slots import Slots
 from catclust._table.table import Table, match_table
@@ -28,33 +30,52 @@ class Space(State):
     `numbers` says what becomes of numeric and ordinal columns: they are kept "raw", made
     "standard", or made standard unless the table is all "plain" numbers. With "none", the schema
     has no numeric column and ordinals are categories.
+
+    A cyclic column is packed as its cosine and its sine, unless numbers are "raw" or "none" or the
+    space `measures_arcs`. It then comes twice in `positions`.
     """
 
     schema: Schema
     numbers: Scaling
     category_weight: float = 1.0
     skips_absences: bool = False  # otherwise asymmetric columns are nominal
+    measures_arcs: bool = False
+    flags_are_numbers: bool = False
 
     def is_number(self, column: Column) -> bool:
         """Tell whether a column is packed as numbers rather than as codes."""
         return column.is_continuous or (column.is_ordered and self.numbers != "none")
 
-    @cached_property
-    def positions(self) -> list[int]:
-        """Where each packed column is in the schema: categories, then numbers.
+    def _parts(self, column: Column) -> tuple[Column, ...]:
+        if self.flags_are_numbers and (
+            column.is_item or column.inferred_from in {"boolean", "flag", "ticks"}
+        ):
+            return (Indicator.of(column),)
+        return (
+            (column,)
+            if self.measures_arcs or self.numbers in {"raw", "none"}
+            else column.coordinates
+        )
 
-        Each part is sorted by name, so that the order of a frame's columns changes no bit.
-        """
+    @cached_property
+    def _packed(self) -> list[tuple[int, Column]]:
+        """Each kind is sorted by name, so that the order of a frame's columns changes no bit."""
         columns = self.schema.columns
         used = [j for j, column in enumerate(columns) if not column.is_ignored]
         if self.schema.named:
             used.sort(key=lambda j: str(columns[j].name))
-        return sorted(used, key=lambda j: self.is_number(columns[j]))
+        parts = [(j, part) for j in used for part in self._parts(columns[j])]
+        return sorted(parts, key=lambda pair: self.is_number(pair[1]))
+
+    @cached_property
+    def positions(self) -> list[int]:
+        """Where each packed column is in the schema: categories, then numbers."""
+        return [j for j, _ in self._packed]
 
     @cached_property
     def columns(self) -> list[Column]:
         """The packed columns."""
-        return [self.schema.columns[j] for j in self.positions]
+        return [column for _, column in self._packed]
 
     @cached_property
     def categorical(self) -> list[Column]:
@@ -98,7 +119,7 @@ class Space(State):
             return column.low, column.high - column.low  # the core multiplies by 1 / range
         if not self._is_standard or column.is_empty:
             return 0.0, 1.0
-        return column.mean, column.std or 1.0
+        return column.mean, column.spread or 1.0
 
     def pack(self, X: TableLike, owner: str = "the schema") -> native.Tiles:
         """Pack new rows, or a Table of this very schema with its row weights."""
@@ -147,13 +168,33 @@ class Space(State):
     def _scales(self) -> list[Scale]:
         return [self.scale(column) if self.is_number(column) else None for column in self.columns]
 
-    def unscale(self, column: Column, packed: Floats) -> list[Any]:
-        """Give the values that packed numbers stand for; for an ordinal, the nearest levels."""
-        origin, unit = self.scale(column)
-        numbers = (packed * unit + origin).tolist()
-        if self._is_standard and column.is_continuous:
-            numbers = [_without_noise(number, origin) for number in numbers]
-        return column.from_numbers(numbers)
+    def by_number(self, values: Floats) -> dict[Column, list[Floats]]:
+        """Split rows x numbers among the schema's columns, of which a cyclic one has two."""
+        found: dict[Column, list[Floats]] = {}
+        for j, numbers in zip(self.positions[len(self.categorical) :], values.T, strict=True):
+            found.setdefault(self.schema.columns[j], []).append(numbers)
+        return found
+
+    @cached_property
+    def origins_and_units(self) -> Floats:
+        """The `scale` of all the numbers, as two rows."""
+        return np.reshape([self.scale(column) for column in self.numeric], (-1, 2)).T
+
+    def unscale(self, packed: Floats) -> dict[Column, Floats]:
+        """Give rows x numbers in the table's units. Mean coordinates give circular means."""
+        origins, units = self.origins_and_units
+        parts = self.by_number(packed * units + origins)
+        return {column: column.from_coordinates(found) for column, found in parts.items()}
+
+    def values_of(self, packed: Floats) -> dict[Hashable, list[Any]]:
+        """Give the values that rows x numbers stand for; for an ordinal, the nearest levels."""
+        values = {}
+        for column, found in self.unscale(packed).items():
+            numbers = found.tolist()
+            if self._is_standard and column.is_continuous:
+                numbers = [_without_noise(number, self.scale(column)[0]) for number in numbers]
+            values[column.name] = column.from_numbers(numbers)
+        return values
 
 
 def _without_noise(number: float, origin: float) -> float:

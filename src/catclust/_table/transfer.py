@@ -39,10 +39,10 @@ class Transfer:
                 carried += range(slots.start, slots.stop)
                 n_paired += 1
 
-        numbers = {c.name: (i, c) for i, c in enumerate(old.numeric) if not c.is_empty}
+        numbers = {c.key: (i, c) for i, c in enumerate(old.numeric) if not c.is_empty}
         rows = []
         for j, column in enumerate(new.numeric):
-            i, source = numbers.get(column.name, (-1, column))
+            i, source = numbers.get(column.key, (-1, column))
             if i >= 0 and source.levels == column.levels:
                 (old_origin, old_unit), (origin, unit) = old.scale(source), new.scale(column)
                 rows.append((i, j, old_unit / unit, (old_origin - origin) / unit))

@@ -7,7 +7,8 @@ catclust_metric cc_metric(cc_arena *arena, const catclust_layout *layout,
     double *coefficients = CC_NEW(arena, double, layout->n_numbers);
     catclust_metric metric = {layout, spec, .looks_up = spec.level_term >= CATCLUST_GOODALL,
                               .coefficients = coefficients, .unit_coefficients = true};
-    if (spec.level_term != CATCLUST_MISMATCH) metric.spec.mismatch_cost = 1;
+    if (spec.level_term != CATCLUST_MISMATCH || spec.finish == CATCLUST_COSINE)
+        metric.spec.mismatch_cost = 1;
     for (int64_t j = 0; coefficients && j < layout->n_numbers; j++) {
         double range = spec.ranges ? spec.ranges[j] : 1;
         coefficients[j] = range > 0 ? layout->number_weights[j] / range : 0;
@@ -29,17 +30,26 @@ static void tabulate_means(cc_arena *arena, catclust_metric *metric) {
     metric->means = means, metric->n_counts = (uint16_t)n;
 }
 
+static bool is_valid(const catclust_layout *layout, const catclust_metric_spec *spec) {
+    if ((unsigned)spec->level_term > CATCLUST_LIN || (unsigned)spec->finish > CATCLUST_COSINE ||
+        !(spec->mismatch_cost >= 0) || isinf(spec->mismatch_cost) ||
+        (spec->level_term >= CATCLUST_GOODALL && !spec->level_scores))
+        return false;
+    for (int64_t j = 0; spec->periods && j < layout->n_numbers; j++)
+        if (!(spec->periods[j] > 0)) return false;
+    return spec->finish != CATCLUST_COSINE ||
+           (spec->level_term == CATCLUST_MISMATCH && !spec->periods && !layout->has_asymmetric);
+}
+
 catclust_status catclust_metric_create(const catclust_layout *layout,
                                        const catclust_metric_spec *spec, catclust_metric **out) {
-    if (!layout || !spec || !out || (unsigned)spec->level_term > CATCLUST_LIN ||
-        (unsigned)spec->finish > CATCLUST_ODDS || !(spec->mismatch_cost >= 0) ||
-        isinf(spec->mismatch_cost) || (spec->level_term >= CATCLUST_GOODALL && !spec->level_scores))
-        return CATCLUST_INVALID;
+    if (!layout || !spec || !out || !is_valid(layout, spec)) return CATCLUST_INVALID;
     cc_arena arena = {0};
     catclust_metric metric = cc_metric(&arena, layout, *spec);
     tabulate_means(&arena, &metric);
     metric.spec.level_scores =
         metric.looks_up ? CC_COPY(&arena, spec->level_scores, layout->n_slots) : NULL;
+    if (spec->periods) metric.spec.periods = CC_COPY(&arena, spec->periods, layout->n_numbers);
     if (!(*out = CC_COPY(&arena, &metric, 1))) {
         cc_arena_free(arena);
         return CATCLUST_NO_MEMORY;

@@ -3,7 +3,7 @@
 
 #include "kernels/probes.h"
 
-/* Borrows the spec's level scores. */
+/* Borrows the spec's level scores and periods. */
 catclust_metric cc_metric(cc_arena *arena, const catclust_layout *layout,
                           catclust_metric_spec spec);
 

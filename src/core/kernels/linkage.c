@@ -130,7 +130,7 @@ int KERNEL(prune)(const cc_sketch_query *query, const uint8_t *sketches, const d
     }
 
     sum_differences(values + CC_MEANS * CC_TILE, query->n_numbers, query->values + CC_MEANS, 0,
-                    query->values + CC_MEANS, SQUARE, false, 1, true, &out->squares);
+                    query->values + CC_MEANS, NULL, SQUARE, false, 1, true, &out->squares);
     const double spread = query->values[CC_SPREAD], own = query->values[CC_LIGHTNESS];
     for (int v = 0; v < TILE_VREALS; v++) floors[v] = ((vreal *)out->squares)[v] - spreads[v] - spread;
     for (int64_t first = 0; first < query->n_terms; first += TERMS_PER_WORD) {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/compare.h"
+#include "kernels/cosine.h"
 #include "kernels/target.h"
 
 typedef double (*block)[CC_TILE];
@@ -37,18 +38,19 @@ static void count_levels(const cc_probes *probes, int64_t first, int n, const ca
 }
 
 INLINE void add_term(const catclust_layout *layout, number_run numbers, const double *probes,
-                     const double *coefficients, numeric_term fixed_term, bool fixed_gaps, int n,
-                     block out) {
+                     const double *coefficients, const double *periods, numeric_term fixed_term,
+                     bool fixed_gaps, int n, block out) {
     int64_t m = layout->n_numbers;
     bool overwrite = layout->n_categories == 0 && numbers.first == 0;
     probes += numbers.first, coefficients += numbers.first;
+    if (periods) periods += numbers.first;
     int p = 0;
     for (; p + 4 <= n; p += 4)
-        sum_differences(numbers.cells, numbers.count, probes + p * m, m, coefficients, fixed_term, fixed_gaps, 4,
-                        overwrite, out + p);
+        sum_differences(numbers.cells, numbers.count, probes + p * m, m, coefficients, periods,
+                        fixed_term, fixed_gaps, 4, overwrite, out + p);
     for (; p < n; p++)
-        sum_differences(numbers.cells, numbers.count, probes + p * m, m, coefficients, fixed_term, fixed_gaps, 1,
-                        overwrite, out + p);
+        sum_differences(numbers.cells, numbers.count, probes + p * m, m, coefficients, periods,
+                        fixed_term, fixed_gaps, 1, overwrite, out + p);
 }
 
 static numeric_term term_of(const catclust_metric *metric) {
@@ -60,18 +62,20 @@ static void add_numbers(const catclust_metric *metric, number_run numbers, const
     const catclust_layout *layout = metric->layout;
     const double *scales = metric->coefficients;
     const numeric_term term = term_of(metric);
-    if (term == ABSOLUTE && gaps)
-        add_term(layout, numbers, probes, scales, ABSOLUTE, true, n, sums);
+    if (metric->spec.periods)
+        add_term(layout, numbers, probes, scales, metric->spec.periods, term, true, n, sums);
+    else if (term == ABSOLUTE && gaps)
+        add_term(layout, numbers, probes, scales, NULL, ABSOLUTE, true, n, sums);
     else if (term == ABSOLUTE)
-        add_term(layout, numbers, probes, scales, ABSOLUTE, false, n, sums);
+        add_term(layout, numbers, probes, scales, NULL, ABSOLUTE, false, n, sums);
     else if (term == SQUARE && gaps)
-        add_term(layout, numbers, probes, scales, SQUARE, true, n, sums);
+        add_term(layout, numbers, probes, scales, NULL, SQUARE, true, n, sums);
     else if (term == SQUARE)
-        add_term(layout, numbers, probes, scales, SQUARE, false, n, sums);
+        add_term(layout, numbers, probes, scales, NULL, SQUARE, false, n, sums);
     else
-        add_term(layout, numbers, probes, scales, WEIGHTED_SQUARE, true, n, sums);
+        add_term(layout, numbers, probes, scales, NULL, WEIGHTED_SQUARE, true, n, sums);
     if (divisors)
-        add_term(layout, numbers, probes, layout->number_weights, OBSERVED, false, n, divisors);
+        add_term(layout, numbers, probes, layout->number_weights, NULL, OBSERVED, false, n, divisors);
 }
 
 INLINE void finish_whole(catclust_finish finish, double total, int n_vectors, vreal *sums) {
@@ -146,10 +150,27 @@ static double look_up_means(const cc_probes *probes, int64_t first, int n,
     return !any((vmask)doubtful) ? 0 : doubts_one ? 1 : INFINITY;
 }
 
+static double measure_angles(const cc_probes *probes, int64_t first, int n,
+                             const catclust_table *table, int64_t tile, block out) {
+    const catclust_layout *layout = table->layout;
+    products sums;
+    if (layout->n_groups)
+        count_levels(probes, first, n, table, cc_row_codes(table, tile * CC_TILE), out, sums.own);
+    start_products(layout->n_groups ? out : NULL, n, &sums);
+    _Alignas(64) double scratch[WIDENED_NUMBERS * CC_TILE];
+    for (number_run run = {0}; run.first < layout->n_numbers; run.first += run.count) {
+        run = read_numbers(table, tile, run.first, scratch);
+        add_products(probes, first, n, run, table->number_gaps || probes->number_gaps, &sums);
+    }
+    return finish_angles(&sums, n, has_gaps(probes, table), out) ? INFINITY : 0;
+}
+
 double KERNEL(measure)(const cc_probes *probes, int64_t first, int n, const catclust_table *table,
                        int64_t tile, double out[][CC_TILE]) {
     const catclust_metric *metric = probes->metric;
     const catclust_layout *layout = table->layout;
+    if (metric->spec.finish == CATCLUST_COSINE)
+        return measure_angles(probes, first, n, table, tile, out);
     const uint8_t *planes = cc_row_codes(table, tile * CC_TILE);
     bool number_gaps = table->number_gaps || probes->number_gaps, gaps = has_gaps(probes, table);
     _Alignas(64) double storage[CC_BATCH][CC_TILE];
@@ -177,6 +198,7 @@ double KERNEL(measure_row)(const cc_probes *probes, int64_t probe, const catclus
                            int64_t row) {
     const catclust_metric *metric = probes->metric;
     const catclust_layout *layout = table->layout;
+    if (metric->spec.finish == CATCLUST_COSINE) return NAN;
     const int64_t lane = row % CC_VECTOR_BYTES;
     const uint8_t *planes = cc_row_codes(table, row - lane);
     vreal sum = {0}, divisor = {0};
@@ -190,6 +212,7 @@ double KERNEL(measure_row)(const cc_probes *probes, int64_t probe, const catclus
     const cc_numbers others = cc_row_numbers(table, row);
     for (int64_t j = 0; j < layout->n_numbers; j++) {
         vreal delta = splat(own[j] - cc_number(others, j));
+        if (metric->spec.periods) delta = shorter_way(delta, metric->spec.periods[j]);
         sum = add_difference(sum, delta, splat(metric->coefficients[j]), term_of(metric), true);
         divisor = add_difference(divisor, delta, splat(layout->number_weights[j]), OBSERVED, false);
     }

@@ -98,10 +98,17 @@ INLINE vreal add_difference(vreal sum, vreal delta, vreal coefficient, numeric_t
     }
 }
 
+/* A missing difference stays missing. */
+INLINE vreal shorter_way(vreal delta, double period) {
+    vreal direct = magnitude(delta), around = period - direct;
+    return choose((vmask)(around < direct), around, direct);
+}
+
 /* Adds coefficient * term(x - y) over the numbers to out[p][r], or with `overwrite` sets it. Eight
  * sums stay in registers: more probes share each load, and fewer take more rows at a time. */
 INLINE void sum_differences(const double *numbers, int64_t n_numbers, const double *probes, int64_t stride,
-                            const double *coefficients, numeric_term fixed_term, bool fixed_gaps,
+                            const double *coefficients, const double *periods,
+                            numeric_term fixed_term, bool fixed_gaps,
                             int fixed_probes, bool overwrite, double out[][CC_TILE]) {
     enum { SUMS = 8 };
     const int vectors = SUMS / fixed_probes;
@@ -115,6 +122,7 @@ INLINE void sum_differences(const double *numbers, int64_t n_numbers, const doub
             vreal coefficient = splat(coefficients[j]);
             UNROLLED for (int s = 0; s < SUMS; s++) {
                 vreal delta = splat(probes[s / vectors * stride + j]) - cells[s % vectors];
+                if (periods) delta = shorter_way(delta, periods[j]);
                 sums[s] = add_difference(sums[s], delta, coefficient, fixed_term, fixed_gaps);
             }
         }

@@ -67,5 +67,6 @@ static inline bool cc_counts_items(const catclust_metric *metric) {
 static inline bool cc_sum_is_count(const catclust_metric *metric) {
     const catclust_layout *layout = metric->layout;
     return !metric->looks_up && layout->n_groups == 1 && layout->n_numbers == 0 &&
+           metric->spec.finish != CATCLUST_COSINE &&
            layout->groups[0].weight * metric->spec.mismatch_cost > 0;
 }

@@ -224,8 +224,9 @@ class ECCASClassifier(ClassifierMixin, Estimator):
         """The learnt weight of each column, which multiplies its weight in the schema."""
         space, relevance = self._model_.by_class.space, self._model_.kept.relevance
         levels = space.slots.levels(relevance)
-        weights = [w.sum() / max(1, len(w)) for w in levels] + [*space.slots.numbers(relevance)]
-        found = {c.name: float(w) for c, w in zip(space.columns, weights, strict=True)}
+        parts = dict(zip(space.categorical, levels, strict=True))
+        numbers = space.by_number(space.slots.numbers(relevance))
+        found = {c.name: float(np.sum(w)) / max(1, len(w)) for c, w in (parts | numbers).items()}
         return {name: found[name] for name in space.schema.names if name in found}
 
     def _start(self, training: Training, y: Array, *, is_stream: bool) -> None:

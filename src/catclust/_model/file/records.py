@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ from catclust._model.regions import Regions
 from catclust._model.summaries import Summaries
 from catclust._model.voters import ClassClusters, Voters
 from catclust._table.cells import Coded, Numbers
+from catclust._table.cyclic import Arcs, Cyclic
 from catclust._table.kinds import KINDS
 from catclust._table.schema import Schema
 from catclust._table.space import Space
@@ -32,8 +33,11 @@ Layout: TypeAlias = Callable[[Space], dict[str, Any]]
 
 
 def _by_position(positions: list[int], entries: Any) -> dict[str, Any]:
-    found = dict(zip(positions, entries, strict=True))
-    return {str(j): found[j] for j in sorted(found)}
+    """Key a cyclic column's cosine by its position, and its sine by that and "s"."""
+    found: dict[str, Any] = {}
+    for j, entry in sorted(zip(positions, entries, strict=True), key=itemgetter(0)):
+        found[f"{j}s" if str(j) in found else str(j)] = entry
+    return found
 
 
 def _values(space: Space) -> dict[str, Any]:
@@ -111,11 +115,15 @@ RECORDS = {
         Schema,
         tags(
             "columns named container nominal ordinal numeric asymmetric ignore weights missing "
-            "missing_values titles value_labels"
+            "cyclic missing_values titles value_labels"
         ),
     ),
     **{f"{kind}_column": Record(cls, _COLUMN) for kind, cls in KINDS.items()},
-    "space": Record(Space, tags("schema numbers category_weight skips_absences")),
+    "cyclic_column": Record(Cyclic, _COLUMN | tags("period moments")),
+    "arcs_column": Record(Arcs, _COLUMN | tags("period")),
+    "space": Record(
+        Space, tags("schema numbers category_weight skips_absences measures_arcs flags_are_numbers")
+    ),
     "table": Record(Table, tags("schema cells weights is_batch")),
     "coded": Record(Coded, tags("codes values counts origin order")),
     "numbers": Record(Numbers, tags("values unit timezone exact offset")),
