@@ -73,3 +73,16 @@ def test_a_column_that_gets_its_first_numbers_late_has_the_kind_of_a_whole_fit(m
     found = model.fit(rows[:60]).partial_fit(rows[60:]).schema_[1]
     assert (found.kind, found.reason) == (expected.kind, expected.reason)
     assert found.kind != "nominal"
+
+
+@pytest.mark.parametrize("missing", ["skip", "level"])
+def test_a_grown_column_finds_levels_as_a_fresh_one_does(missing):
+    batches = [["a", 7], ["7", 0.1, "b"], [None, 8, "a"], ["c", float(np.float32(0.3))]]
+    probes = [None, "z", "8", 7.0, 0.3, float(np.float32(0.1)), *"abc"]
+    model = cc.KModes(1, schema=cc.Schema(nominal="all", missing=missing))
+    for batch in batches:
+        before = getattr(model, "schema_", None)
+        expected = before and before[0].codes(probes)
+        column = model.partial_fit({"c": batch}).schema_[0]
+        assert column.codes(probes) == pickle.loads(pickle.dumps(column)).codes(probes)
+        assert expected == (before and before[0].codes(probes))

@@ -3,9 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import count
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -215,12 +216,27 @@ class Column(State, ABC):
     @cached_property
     def code_of_number(self) -> dict[float, int]:
         """The codes of levels that are numbers, or are numbers written as text."""
-        numbers = [(as_number(level), code) for code, level in enumerate(self.levels, 1)]
-        codes = {number: code for number, code in reversed(numbers) if number is not None}
-        if fractions := [number for number in codes if number % 1]:
-            twins = in_other_precision(np.array(fractions)).tolist()
-            return dict(zip(twins, map(codes.__getitem__, fractions), strict=True)) | codes
-        return codes
+        return _index_numbers(self.levels, 1)
+
+    def with_levels(self, added: tuple[Any, ...], counts: Floats) -> Self:
+        """Append levels. The look-ups built so far are carried over, and only extended."""
+        grown = replace(self, levels=self.levels + added, counts=counts)
+        codes = vars(grown)["_code_of"] = self._code_of.copy()
+        if codes[None] == self.unseen:
+            codes[None] = grown.unseen
+        codes.update(zip(added, count(self.unseen)))
+        if (known := vars(self).get("code_of_number")) is not None:
+            new = _index_numbers(added, self.unseen)
+            fresh = {
+                number: code
+                for number, code in new.items()
+                if number not in known or as_number(self.levels[known[number] - 1]) != number
+            }
+            vars(grown)["code_of_number"] = known | fresh if fresh else known
+        if (spellings := vars(self).get("_code_of_spelling")) is not None:
+            spellings = vars(grown)["_code_of_spelling"] = spellings.copy()
+            self._index_spellings(spellings, added, self.unseen)
+        return grown
 
     def codes(self, values: Sequence[Any]) -> list[int]:
         """Give each value's code."""
@@ -232,8 +248,16 @@ class Column(State, ABC):
 
     @cached_property
     def _code_of_spelling(self) -> dict[str, int]:
-        key, levels = SPELLING_KEYS[self.text], list(enumerate(self.levels, 1))
-        return {key(level): code for code, level in reversed(levels) if isinstance(level, str)}
+        return self._index_spellings({}, self.levels, 1)
+
+    def _index_spellings(
+        self, codes: dict[str, int], levels: Sequence[Any], first_code: int
+    ) -> dict[str, int]:
+        key = SPELLING_KEYS[self.text]
+        for code, level in enumerate(levels, first_code):
+            if isinstance(level, str):
+                codes.setdefault(key(level), code)
+        return codes
 
     def _code_of_other(self, value: Any) -> int:
         """Find the level that a value is another spelling of."""
@@ -247,3 +271,12 @@ class Column(State, ABC):
             return self.unseen
         code = self.code_of_number[number]
         return self.unseen if type(value) is type(self.levels[code - 1]) is not float else code
+
+
+def _index_numbers(levels: Sequence[Any], first_code: int) -> dict[float, int]:
+    numbers = [(as_number(level), code) for code, level in enumerate(levels, first_code)]
+    codes = {number: code for number, code in reversed(numbers) if number is not None}
+    if fractions := [number for number in codes if number % 1]:
+        twins = in_other_precision(np.array(fractions)).tolist()
+        return dict(zip(twins, map(codes.__getitem__, fractions), strict=True)) | codes
+    return codes

@@ -21,13 +21,13 @@ def grow_table(
     """
     batch = match_table(X, schema, owner)
     columns, cells = list(schema.columns), list(batch.cells)
-    needs_bins = reading != "mixed" and not all(map(_holds_codes, columns))
     for j, declared in enumerate(schema.declarations(schema.names)):
         if (found := cells[j]) is None:
             continue
         # A column that gets its first numbers is typed by the whole table, not as a table of one.
         is_late = declared.kind is None and isinstance(found, Numbers) and _is_blank(columns[j])
-        said = declared._replace(kind=Numeric) if is_late and needs_bins else declared
+        needs_bins = is_late and reading != "mixed" and not all(map(_holds_codes, schema.columns))
+        said = declared._replace(kind=Numeric) if needs_bins else declared
         columns[j], cells[j] = _grow(columns[j], found, said, reading, weights, schema.missing)
     return Table(replace(schema, columns=tuple(columns)), tuple(cells), weights)
 
@@ -57,7 +57,7 @@ def _grow(
     if known.text == "exact" or (known.is_item and not _is_blank(known)):
         cells = replace(cells, is_typed=True)  # one batch does not change how the column is read
     if not _is_blank(known):
-        order = tuple(level for level in known.levels if level is not None)
+        order = tuple(x for x in known.levels if x is not None) if known.is_ordered else None
         declared = declared._replace(kind=type(known), order=order)
     (column,), (typed,) = infer(
         [known.name],

@@ -124,9 +124,9 @@ class Nominal(Column):
         codes = np.array(self.codes(other.levels))
         new = np.flatnonzero(codes == self.unseen)
         codes[new] = self.unseen + np.arange(len(new))
-        levels = self.levels + tuple(other.levels[i] for i in new)
-        added = np.bincount(codes - 1, other.counts, len(levels))
-        return replace(self, levels=levels, counts=np.pad(self.counts, (0, len(new))) + added)
+        counts = np.pad(self.counts, (0, len(new)))
+        np.add.at(counts, codes - 1, other.counts)
+        return self.with_levels(tuple(other.levels[i] for i in new), counts)
 
     def suits(self, reading: Reading, missing_is_level: bool) -> bool:
         return reading != "items" or self.is_item or self.inferred_from not in _FLAGS

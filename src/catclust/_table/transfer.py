@@ -12,9 +12,9 @@ from catclust._typing import Array, Floats
 class Transfer:
     """Pairs up, by name, the columns that two spaces use in the same way."""
 
-    old_slots: Array
-    new_slots: Array  # a level that the new space lacks goes to its unseen slot
-    carried_slots: Array  # all the new slots of the paired columns
+    # Each category's old slots, its new ones, and the new code of each old one. That is None if
+    # levels were only appended, and a level that the new space lacks becomes unseen.
+    categories: list[tuple[slice, slice, Array | None]]
     old_numbers: Array
     new_numbers: Array
     factors: Floats  # a packed number x becomes x * factor + shift
@@ -26,18 +26,14 @@ class Transfer:
         """Pair the columns. One in which the old space saw no value has nothing to carry."""
         pairs = zip(old.categorical, old.slots.spans, strict=True)
         levels = {column.name: (column, slots) for column, slots in pairs if not column.is_empty}
-        old_slots: list[int] = []
-        new_slots: list[int] = []
-        carried: list[int] = []
-        n_paired = 0
+        categories: list[tuple[slice, slice, Array | None]] = []
         for column, slots in zip(new.categorical, new.slots.spans, strict=True):
             if column.name in levels:
                 source, source_slots = levels[column.name]
-                codes = [0, *column.codes(source.levels), column.unseen]
-                old_slots += range(source_slots.start, source_slots.stop)
-                new_slots += [slots.start + code for code in codes]
-                carried += range(slots.start, slots.stop)
-                n_paired += 1
+                codes = None
+                if column.levels[: len(source.levels)] != source.levels:
+                    codes = np.array([0, *column.codes(source.levels), column.unseen])
+                categories.append((source_slots, slots, codes))
 
         numbers = {c.key: (i, c) for i, c in enumerate(old.numeric) if not c.is_empty}
         rows = []
@@ -48,20 +44,25 @@ class Transfer:
                 rows.append((i, j, old_unit / unit, (old_origin - origin) / unit))
         indices, new_indices, factors, shifts = np.reshape(rows, (-1, 4)).T
         return cls(
-            np.array(old_slots, np.intp),
-            np.array(new_slots, np.intp),
-            np.array(carried, np.intp),
+            categories,
             indices.astype(np.intp),
             new_indices.astype(np.intp),
             factors,
             shifts,
-            n_paired + len(rows) == len(new.columns),
+            len(categories) + len(rows) == len(new.columns),
         )
 
     def carry_levels(self, old: Floats, new: Floats) -> None:
         """Overwrite the paired columns of `new`; both are rows x slots."""
-        new[:, self.carried_slots] = 0
-        np.add.at(new.T, self.new_slots, old.T[self.old_slots])
+        for old_slots, new_slots, codes in self.categories:
+            source, target = old[:, old_slots], new[:, new_slots]
+            if codes is None:
+                unseen = source.shape[1] - 1
+                target[:, :unseen], target[:, unseen:] = source[:, :unseen], 0
+                target[:, -1] = source[:, unseen]
+            else:
+                target[:] = 0
+                np.add.at(target.T, codes, source.T)
 
     def carry_numbers(self, old: Floats, new: Floats, power: int = 1) -> None:
         """Do the same for rows x numbers: weights have the power 0, means 1 and squares 2."""

@@ -35,6 +35,8 @@ def batches(source: Any) -> Iterator[Any]:
     """Read a source once, as frames of about `BATCH_ROWS` rows. None is empty."""
     if hasattr(type(source), "to_native"):
         source = source.to_native()
+    if dependencies.is_duckdb_relation(source):
+        return _arrow_batches(source.select("*"))  # reading spends a relation in early versions
     if not dependencies.is_polars_lazyframe(source):
         return _arrow_batches(source)
     if hasattr(source, "collect_batches"):
@@ -80,6 +82,8 @@ class _Column:
             return code_keys([self._labels.join()], n_rows)[0]
         whole = frames.read_column(nw.concat(self._others)["values"], self._name)
         self._others.clear()
+        if pyarrow := dependencies.get_pyarrow():  # or its pool would keep what the chunks took
+            pyarrow.default_memory_pool().release_unused()
         return code_keys([whole], n_rows)[0]
 
 
