@@ -21,7 +21,9 @@ def stream(n_rows=N_ROWS):
         rng = np.random.default_rng(seed)
         words = pa.array([f"a level with a long name, {i}" for i in range(8)])
         columns = {f"c{j}": words.take(rng.integers(8, size=BATCH_ROWS)) for j in range(N_WORDS)}
-        return pa.record_batch(columns | {f"x{j}": rng.random(BATCH_ROWS) for j in range(N_NUMBERS)})
+        return pa.record_batch(
+            columns | {f"x{j}": rng.random(BATCH_ROWS) for j in range(N_NUMBERS)}
+        )
 
     batches = map(batch, range(n_rows // BATCH_ROWS))
     return pa.RecordBatchReader.from_batches(batch(0).schema, batches)
