@@ -1,6 +1,6 @@
 """The same values give the same result in every container, whatever the kind of column."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -26,6 +26,10 @@ KINDS = {
     "datetime": (lambda i: datetime(2024, 1, 1, i, tzinfo=ZoneInfo("Asia/Tokyo")), {}),
     "duration": (lambda i: timedelta(minutes=i), {}),
     "ordinal": (lambda i: "hgfedcba"[i], {"ordinal": {"v": list("hgfedcba")}}),
+    "time of day": (lambda i: time(2 * i, i), {}),
+    "period": (lambda i: pd.Period("2024-01", "M") + i, {}),
+    "missing code": (lambda i: 99 if i == 3 else i, {"missing_values": {"v": [99]}}),
+    "missing word": (lambda i: "abcdefgh"[i], {"missing_values": ["d"]}),
 }
 
 
@@ -51,7 +55,7 @@ def containers(columns):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=3, deadline=None, derandomize=True)
+@settings(max_examples=3, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(st.lists(st.none() | st.integers(0, 7), min_size=3, max_size=15))
 def test_every_container_gives_the_same_distances_and_costs(kind, picks):
     value_of, declared = KINDS[kind]

@@ -144,8 +144,19 @@ def _read(series: nw.Series[Any], name: Hashable) -> Cells | Keyed:
     if isinstance(dtype, nw.Decimal) and (floats := _decimals_as_floats(series)) is not None:
         return Numbers(floats)
     if series.implementation.is_pyarrow():
+        if series.to_native().type == get_pyarrow().month_day_nano_interval():
+            return _read_intervals(series.to_native().combine_chunks())
         return from_list(_arrow_values(series.to_native()), name)
     return from_list(series.to_list(), name)
+
+
+def _read_intervals(array: Any) -> Numbers:
+    """Read SQL intervals as durations. A month is 30 days, as when DuckDB compares them."""
+    layout = [("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")]
+    parts = np.frombuffer(array.buffers()[1], layout, array.offset + len(array))[array.offset :]
+    seconds = 86400 * (30.0 * parts["months"] + parts["days"]) + parts["nanoseconds"] / 1e9
+    seconds[array.is_null().to_numpy(zero_copy_only=False)] = np.nan
+    return Numbers(seconds, "duration")
 
 
 def _decimals_as_floats(series: nw.Series[Any]) -> Array | None:
