@@ -28,6 +28,7 @@ KINDS = {
     "ordinal": (lambda i: "hgfedcba"[i], {"ordinal": {"v": list("hgfedcba")}}),
     "time of day": (lambda i: time(2 * i, i), {}),
     "period": (lambda i: pd.Period("2024-01", "M") + i, {}),
+    "cyclic": (lambda i: 3 * i, {"cyclic": {"v": 24}}),
     "missing code": (lambda i: 99 if i == 3 else i, {"missing_values": {"v": [99]}}),
     "missing word": (lambda i: "abcdefgh"[i], {"missing_values": ["d"]}),
 }
