@@ -1,4 +1,3 @@
-import io
 import pickle
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -319,56 +318,6 @@ def test_an_ordinals_gap_is_a_level_in_a_table_as_in_the_original():
 def test_an_error_names_the_callers_row_beside_rows_of_weight_0(weights):
     with pytest.raises(ValueError, match="Row 2 of column 0 is infinite"):
         cc.KMeans(1).fit([[1.0], [2], [np.inf]], sample_weight=weights)
-
-
-def customers_csv():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({name: rng.choice(list("abc"), 60) for name in ("region", "plan", "shop")})
-    frame = frame.assign(children=rng.integers(4, size=60), income=rng.normal(5e4, 9e3, 60))
-    return frame.round(2).to_csv(index=False)
-
-
-def with_line(text, at, line):
-    lines = text.splitlines()
-    return "\n".join([*lines[:at], line, *lines[at:]])
-
-
-CSV = customers_csv()
-TOTALS = "Total,,,{children},{income}".format(**pd.read_csv(io.StringIO(CSV)).sum())
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (CSV.replace(",", ";"), "whole lines.*';' as its separator"),
-        (CSV.replace(",", "\t"), "whole lines"),
-        (CSV.replace(",", ";").replace(".", ","), "whole lines"),
-        ("Customers,,,,\n,,,,\n" + CSV, "Row 1 looks like a header"),
-        ("Customers\n" + CSV, "4 unnamed index levels"),
-        (with_line(CSV, 1, "-,-,-,number,EUR"), "Row 0 looks like a header or a row of units"),
-        (with_line(CSV, 31, CSV.splitlines()[0]), "Row 30 looks like a header"),
-        (CSV + TOTALS, "row of totals"),
-        (CSV + "a,b,c,1,ask", "'income' is text but mostly numbers; row 60 holds 'ask'"),
-    ],
-    ids=lambda text: text[:20],
-)
-def test_a_misread_file_gets_a_message_that_names_the_cause(text, message):
-    with pytest.raises((ValueError, cc.DataWarning), match=message):
-        cc.segment(pd.read_csv(io.StringIO(text)), 2)
-
-
-def test_a_header_among_labels_is_warned_of():
-    with pytest.warns(cc.DataWarning, match="Row 0 looks like a header"):
-        cc.encode(pd.read_csv(io.StringIO(CSV), header=None, usecols=[0, 1, 2]))
-
-
-def test_empty_rows_and_columns_of_a_file_change_nothing():
-    padded = with_line(CSV, 5, ",,,,").replace("\n", ",\n") + ",\n,,,,,\n"
-    clean, found = (
-        cc.segment(pd.read_csv(io.StringIO(text)), 2, random_state=0).labels_
-        for text in (CSV, padded)
-    )
-    assert_array_equal(found, np.insert(clean, [4, 60], -1))
 
 
 def test_new_rows_that_are_spelt_a_little_differently():

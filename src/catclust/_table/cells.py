@@ -41,6 +41,7 @@ class Coded(State):
     origin: Origin
     order: tuple[Any, ...] | None = None  # of an ordered category
     is_typed: bool = False  # a fit has read these cells, so a gap in them is a gap
+    had_spaces: bool = False  # some gap was written as spaces
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -118,6 +119,14 @@ class Keyed:
     order: tuple[Any, ...] | None = None
 
 
+def _normalised(
+    codes: Array, raw: Sequence[Any], counts: Array, origin: Origin, order: Any = None
+) -> Coded:
+    values = normalise(raw)
+    had_spaces = None in values and any(type(x) is str and x.isspace() for x in raw)
+    return Coded(codes, values, counts, origin, order, had_spaces=had_spaces)
+
+
 def code_keys(columns: Sequence[Cells | Keyed], n_rows: int) -> list[Cells]:
     """Code all the columns that are waiting for it."""
     waiting = [column.keys for column in columns if isinstance(column, Keyed)]
@@ -125,8 +134,8 @@ def code_keys(columns: Sequence[Cells | Keyed], n_rows: int) -> list[Cells]:
 
     def finish(column: Keyed) -> Coded:
         codes, found, counts = next(results)
-        values = normalise(column.fetch(found) if column.fetch else found)
-        return Coded(codes, values, counts, column.origin, column.order)
+        values = column.fetch(found) if column.fetch else found
+        return _normalised(codes, values, counts, column.origin, column.order)
 
     return [finish(column) if isinstance(column, Keyed) else column for column in columns]
 
@@ -205,7 +214,7 @@ def from_objects(objects: Array, name: Hashable) -> Cells:
                     "cell of the argument must be a string, a number, a time or missing."
                 ) from None
         raise
-    cells = type_values(Coded(codes, normalise(values), counts, "text"), name)
+    cells = type_values(_normalised(codes, values, counts, "text"), name)
     if isinstance(cells, Numbers) and cells.timezone and any(map(_comes_twice, values)):
         # Python holds the two 01:30s of the night that clocks go back to be equal.
         unfolded = [

@@ -1,5 +1,6 @@
 """Agreeing one schema for all partitions, in one pass."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -39,6 +40,7 @@ class Census:
 
     names: tuple[Hashable, ...]
     columns: tuple[Column | _Values | None, ...]  # measurements are summed up; levels are counted
+    weight: float  # of all the rows
 
     @classmethod
     def take(
@@ -48,10 +50,15 @@ class Census:
         declarations = schema.declarations(source.names)
         cells = read_unless_ignored(source, declarations)
         triples = zip(source.names, cells, declarations, strict=True)
-        return cls(source.names, tuple(_survey(*triple, weights, reading) for triple in triples))
+        columns = tuple(_survey(*triple, weights, reading) for triple in triples)
+        return cls(source.names, columns, source.n_rows if weights is None else weights.sum())
 
     def __add__(self, other: "Census") -> "Census":
-        return Census(self.names, tuple(map(_merge, self.names, self.columns, other.columns)))
+        return Census(
+            self.names,
+            tuple(map(_merge, self.names, self.columns, other.columns)),
+            self.weight + other.weight,
+        )
 
     def fit(self, schema: Schema, reading: Reading) -> Schema:
         """Type the columns as a fit on all the rows would."""
@@ -62,6 +69,11 @@ class Census:
                 self.names, self.columns, schema.declarations(self.names), strict=True
             )
         ]
+        has_labels = any(
+            not (c.is_empty or (c.is_continuous and c.unit == "number")) for c in columns
+        )
+        has_labels |= any(_is_ticks(column, self.weight) for column in columns)
+        columns = [_as_flag(column, self.weight, has_labels=has_labels) for column in columns]
         return schema.fitted(RawTable.of_names("pandas", self.names), columns)
 
 
@@ -123,6 +135,34 @@ def _merge(
     )
 
 
+def _is_ticks(column: Column, weight: float) -> bool:
+    is_plain = column.is_continuous and column.inferred_from and column.unit == "number"
+    return bool(
+        is_plain and column.low == column.high == 1 and column.counts[0] < weight * (1 - 1e-12)
+    )
+
+
+def _as_flag(column: Column, weight: float, *, has_labels: bool) -> Column:
+    """Retype numbers whose moments show them to be ticks and blanks, or 0/1 beside labels."""
+    if not (column.is_continuous and column.inferred_from and column.unit == "number"):
+        return column
+    # Of all numbers from 0 to 1 with a given mean, only those at the ends spread so widely.
+    is_binary = math.isclose(column.std**2, column.mean * (1 - column.mean), rel_tol=1e-9)
+    is_flag = has_labels and is_binary and (column.low, column.high, column.offset) == (0, 1, 0)
+    if not (is_flag or _is_ticks(column, weight)):
+        return column
+    ones = column.mean * column.counts[0]
+    return Nominal(
+        column.name,
+        "flag" if is_flag else "ticks",
+        column.weight,
+        levels=(0, 1),
+        counts=np.array([(column.counts[0] if is_flag else weight) - ones, ones]),
+        missing_values=column.missing_values,
+        text="parsed",
+    )
+
+
 def _is_whole(found: Column | _Values) -> bool:
     return found.is_empty or (
         isinstance(found, _Values)
@@ -152,7 +192,8 @@ def _fit_column(
     )
     if found.origin == "number" and isinstance(cells, Coded):
         cells = type_values(cells, name)
-        declared = declared._replace(kind=declared.kind or (None if all_whole else Numeric))
+        may_be_levels = all_whole or set(values) == {1, None}
+        declared = declared._replace(kind=declared.kind or (None if may_be_levels else Numeric))
     (column,), _ = infer(
         [name],
         [cells],

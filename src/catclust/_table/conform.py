@@ -10,6 +10,7 @@ A fit chooses the rules and leaves them on the `Column` as plain data. They appl
 Other spellings of a level are then found by `Column.codes`.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -43,6 +44,7 @@ from catclust._table.values import (
 )
 from catclust._typing import Floats
 
+_ZERO_PADDED = re.compile(r"\s*0\d")
 _BOOLEANS = {"true": True, "false": False}
 _TICKS = {"1", "true", "yes", "x", "checked"}
 
@@ -191,8 +193,8 @@ def as_ticks(cells: Cells, missing_values: Sequence[Any]) -> Coded:
 def parse_text(coded: Coded, name: Hashable, *, had_gap_words: bool) -> Cells:
     """Read text that is all measurements, times or booleans, and leave any other as it is.
 
-    Whole numbers alone may be codes that were made text on purpose. A word for a gap among them
-    shows why a reader left them as text.
+    Whole numbers alone may be codes that were made text on purpose. Spaces, or a word for a gap,
+    show why a reader left them as text.
     """
     values = []
     for value in coded.values:
@@ -201,13 +203,12 @@ def parse_text(coded: Coded, name: Hashable, *, had_gap_words: bool) -> Cells:
             found, had_gap_words = None, True
         elif isinstance(value, str):
             found = _BOOLEANS.get(value.strip().lower(), parse(value))
-            is_padded = isinstance(found, float) and value.strip()[:2].isdigit()
-            if found is None or (is_padded and value.strip()[0] == "0"):
+            if found is None or (isinstance(found, float) and _ZERO_PADDED.match(value)):
                 return coded
         values.append(found)
     units = {unit_of(value) for value in values if value is not None}
-    texts = (value.strip().lstrip("+-") for value in coded.values if isinstance(value, str))
-    if not units or (not had_gap_words and all(map(str.isdecimal, texts))):
+    texts = (value.lstrip("+-") for value in coded.values if isinstance(value, str))
+    if not units or (not (had_gap_words or coded.had_spaces) and all(map(str.isdecimal, texts))):
         return coded
     cells = type_values(replace(coded, values=values), name)
     if isinstance(cells, Numbers):

@@ -36,6 +36,7 @@ _TIME = re.compile(
     r"[ -](\d\d?, )?(\d\d){1,2})"
     r"([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)\s*+"
 )
+_DECORATION = re.compile(r"(?m)\.$|</?\w+>|\*\*|\x1b\[[\d;]*m|[\u200b\ufeff]")
 _GAPS_AMONG_WORDS = {"?", "??", "n/a", "n.a.", "n.a", "#n/a", "null", "nan", "<na>", "\\n"}
 _HIGH_CODES = {9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9997, 9998, 9999, 99999, 999999}
 _LOW_CODES = {-7, -8, -9, -66, -77, -88, -97, -98, -99, -999, -9999}
@@ -221,6 +222,18 @@ def _case(column: Column, cells: Cells) -> str | None:
     return None
 
 
+def _decoration(column: Column, cells: Cells) -> str | None:
+    """Find a level that is another one with markup or a full stop."""
+    texts = [level for level in column.levels[:_SAMPLE] if isinstance(level, str)]
+    for text in texts if _DECORATION.search("\n".join(texts)) else ():
+        if (plain := _DECORATION.sub("", text)) != text and plain in texts:
+            return (
+                f"Column {column.name!r} has both {brief(plain)} and {brief(text)}, which count as "
+                "different levels. Write them alike, or declare the column nominal."
+            )
+    return None
+
+
 def _several_answers(column: Column, cells: Cells) -> str | None:
     """Find text that joins, in several ways, answers that other cells hold too."""
     if not (isinstance(cells, Coded) and cells.origin == "text"):
@@ -260,6 +273,7 @@ _LABEL_RULES = (
     _several_answers,
     _identifier,
     _case,
+    _decoration,
     _gap_among_words,
 )
 _NUMBER_RULES = (_identifier, _no_answer)

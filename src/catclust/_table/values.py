@@ -157,12 +157,12 @@ def is_gap_word(value: Any) -> bool:
 
 def tidy(text: str) -> str:
     """Drop what a reader cannot see: extra spaces, and how Unicode composes a letter."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def fold(text: str) -> str:
     """Drop case too."""
-    return tidy(text.casefold())
+    return tidy(text).casefold()
 
 
 def case_may_matter(text: str) -> bool:
