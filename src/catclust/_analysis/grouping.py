@@ -1,6 +1,7 @@
 """A table with its rows in clusters, as the explaining functions take it."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -64,10 +65,12 @@ class Grouping:
     def beside(self, X: TableLike) -> "Grouping":
         """Put other columns of the same rows in the same clusters."""
         check_lengths(X=len(self.table), outcomes=open_table(X).n_rows)
-        own = self.table.schema
-        # Positions in one table are not those in another.
-        is_named = open_table(X).named
-        schema = Schema(titles=own.titles, value_labels=own.value_labels) if is_named else None
+        own, source, schema = self.table.schema, open_table(X), None
+        if source.named:  # positions in one table are not those in another
+            gaps = own.missing_values
+            if isinstance(gaps, Mapping):
+                gaps = {name: gaps[name] for name in source.names if name in gaps}
+            schema = Schema(missing_values=gaps, titles=own.titles, value_labels=own.value_labels)
         with quietly():
             return Grouping(fit_table(X, schema, "mixed"), self.codes, self.clusters, self.weights)
 
@@ -85,10 +88,18 @@ class Grouping:
         return Summaries.of(self.space, self.space.pack(weighted), self.codes, len(self.clusters))
 
     def numbers(self, column: Column) -> Floats:
-        """Give the cells of a continuous column."""
+        """Give the cells of a continuous column, less its offset."""
         cells = self.table.cells[self.table.schema.names.index(column.name)]
         assert cells is not None
         return as_numbers(cells, column.name).values.astype(np.float64, copy=False)
+
+    def angles(self, column: Column) -> Floats:
+        """Give the cells of a cyclic column in radians."""
+        return (
+            (self.numbers(column) + column.offset % column.cycle)
+            % column.cycle
+            * (math.tau / column.cycle)
+        )
 
     def title(self, name: Hashable) -> str | None:
         """Give a column's title, if it has one."""

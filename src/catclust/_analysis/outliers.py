@@ -1,5 +1,6 @@
 """Rows that are unlikely in their own cluster."""
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -112,7 +113,10 @@ def outliers(
         loss_of: _Loss
         if column.is_continuous:
             numbers = grouping.numbers(column)
-            values, loss_of = (numbers - column.mean) / (column.std or 1), _student_loss
+            if math.isfinite(column.cycle):
+                values, loss_of = grouping.angles(column), _circular_loss
+            else:
+                values, loss_of = (numbers - column.mean) / (column.std or 1), _student_loss
             seen = ~np.isnan(values)
         else:
             coded = as_coded(cells)
@@ -176,6 +180,14 @@ def _student_loss(z: Floats, groups: Labels) -> Floats:
         * np.log1p((z - mean) ** 2 / (_TAIL * np.maximum(variance, _LEAST_VARIANCE)))
     )
     return loss
+
+
+def _circular_loss(angles: Floats, groups: Labels) -> Floats:
+    """Open the circle opposite each group's mean direction, and judge it as a line."""
+    points = np.exp(1j * angles)
+    sums = np.bincount(groups, points.real) + 1j * np.bincount(groups, points.imag)
+    arcs = np.angle(points * np.exp(-1j * np.angle(sums))[groups])
+    return _student_loss(arcs / (float(points.std().round(12)) or 1), groups)
 
 
 def _keep_largest(largest: Floats, blamed: Array, values: Floats, index: int) -> None:

@@ -1,5 +1,6 @@
 """Each kind of column, profiled and put in words."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -145,12 +146,17 @@ def _numbers(grouping: Grouping, column: Column, moments: Moments, as_outcome: b
     name, numbers = column.name, grouping.numbers(column)
     profile = moments.profile_number(grouping, name)
     profile = replace(profile, unit=column.unit, timezone=column.timezone)
+    if offset := column.offset:
+        numbers = numbers + offset
+        profile = replace(profile, values=profile.values + offset, overall=profile.overall + offset)
     if codes := _labelled_codes(grouping, name, numbers):
         counts = np.column_stack([grouping.totals(numbers == code) for code in codes])
         shares, traits = _levels(grouping, name, codes, counts, as_outcome)
         # Labels change how it is told, and not how much it varies.
         variation = {key: getattr(profile, key) for key in ("variances", "variance", "importance")}
         return replace(shares, **variation), traits
+    if math.isfinite(column.cycle):
+        return _phases(grouping, column, moments.observed, as_outcome)
     nonzero = grouping.totals((numbers > 0) | (numbers < 0))
     is_flag = (column.low, column.high) == (0, 1)
     return profile, mean_traits(grouping, profile, moments.observed, nonzero, is_flag, as_outcome)
@@ -197,3 +203,33 @@ def _key(grouping: Grouping, name: Hashable) -> str:
     labels = {end: label for end in ends if (label := grouping.label(name, end))}
     told = " and ".join(f"{end:g} is {format_level(end, label)}" for end, label in labels.items())
     return f", where {told}" if told else ""
+
+
+def _phases(grouping: Grouping, column: Column, observed: Floats, as_outcome: bool) -> Told:
+    """Profile the points of a circle whose length is the period. Later is positive."""
+    angles = grouping.angles(column)
+    points, radius = np.nan_to_num([np.cos(angles), np.sin(angles)]), column.cycle / math.tau
+    means = ratio(np.column_stack(list(map(grouping.totals, points))), observed[:, None])
+    deviations = (points - means[grouping.codes].T) * ~np.isnan(angles)
+    squares = np.column_stack(list(map(grouping.totals, deviations**2)))
+    moments = Moments(observed, means.round(12) * radius, squares.round(12) * radius**2)
+    centres = np.vstack([moments.means, moments.overall]) @ [1, 1j]
+    *values, overall = column.from_coordinates([centres.real, centres.imag])
+    lengths = ratio(np.abs(centres[:-1] - centres[-1]), np.sqrt(moments.variances.sum()))
+    is_earlier = np.angle(centres[:-1] * centres[-1].conjugate()) < 0
+    profile = replace(
+        moments.profile_number(grouping, column.name),
+        unit=column.unit,
+        timezone=column.timezone,
+        cycle=column.cycle,
+        values=np.where(observed > 0, values, np.nan)[:, None],
+        overall=np.array([overall]),
+        strengths=np.where(is_earlier, -lengths, lengths)[:, None] * moments.balance,
+    )
+    has_direction, traits = np.abs(centres) >= _LEAST_RESULTANT * radius, []
+    for c in np.flatnonzero(observed if as_outcome else profile.strengths[:, 0]).tolist():
+        own, usual = profile.format([values[c], overall])
+        own = f"around {own}" if has_direction[c] else "spread out"
+        text = f"is {own} ({usual if has_direction[-1] else 'spread out'} overall)"
+        traits.append(trait_of(grouping, profile, c, 0, text))
+    return profile, traits

@@ -1,9 +1,12 @@
 """Whether a table has anything to cluster."""
 
+import math
+
 import numpy as np
 
 from catclust._model.summaries import Summaries
 from catclust._table.cells import as_coded, as_numbers
+from catclust._table.column import Column
 from catclust._table.diagnostics import FEW_VALUES
 from catclust._table.space import Space
 from catclust._table.table import Table, fit_table
@@ -17,11 +20,21 @@ _THRESHOLD = 5  # standard deviations; the statistic has a longer tail than a Ga
 def has_structure(table: Table, rng: np.random.Generator) -> bool:
     """Tell whether some columns go together, or some number falls into groups by itself."""
     numbers = (
-        as_numbers(cells, column.name).values
+        _on_a_line(column, as_numbers(cells, column.name).values)
         for column, cells in zip(table.schema.columns, table.cells, strict=True)
         if cells is not None and column.is_measured and column.weight
     )
     return _has_dependent_columns(table, rng) or any(map(_has_two_peaks, numbers))
+
+
+def _on_a_line(column: Column, numbers: Floats) -> Floats:
+    """Open a cycle in its emptiest stretch, so that one peak at midnight is not two."""
+    if math.isinf(column.cycle):
+        return numbers
+    turns = numbers / column.cycle % 1
+    counts, edges = np.histogram(turns[~np.isnan(turns)], _N_BINS, (0, 1))
+    opened: Floats = (turns - edges[counts.argmin()] - 0.5 / _N_BINS) % 1
+    return opened
 
 
 def _has_two_peaks(numbers: Floats) -> bool:
@@ -46,7 +59,9 @@ def _has_dependent_columns(table: Table, rng: np.random.Generator) -> bool:
     """
     table = fit_table(table, None, "categories")
     space = Space(table.schema, "none")
-    varied = [j for j, c in enumerate(space.columns) if np.count_nonzero(c.counts) > 1 and c.weight]
+    varied = [
+        j for j, c in enumerate(space.categorical) if np.count_nonzero(c.counts) > 1 and c.weight
+    ]
     if len(varied) < 2:
         return not any(space.columns[j].is_measured for j in varied)
     tiles, statistics = space.pack(table), np.zeros(1 + _N_SHUFFLES)
