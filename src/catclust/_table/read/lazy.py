@@ -35,7 +35,7 @@ def batches(source: Any) -> Iterator[Any]:
     """Read a source once, as frames of about `BATCH_ROWS` rows. None is empty."""
     if hasattr(type(source), "to_native"):
         source = source.to_native()
-    if dependencies.is_duckdb_relation(source):
+    if type(source).__name__ == "DuckDBPyRelation":
         return _arrow_batches(source.select("*"))  # reading spends a relation in early versions
     if not dependencies.is_polars_lazyframe(source):
         return _arrow_batches(source)
