@@ -115,7 +115,7 @@ modules = {
   'twostep': [
     'algorithms/twostep/assign.c',
     'algorithms/twostep/cf_tree.c',
-    'algorithms/twostep/grow.c',
+    'algorithms/twostep/features.c', 'algorithms/twostep/grow.c',
     'algorithms/twostep/merge.c',
   ],
 }

@@ -123,12 +123,13 @@ typedef struct cc_kernels {
                  double limit, cc_candidates *out);
 
     /* Log-likelihood distances from one summary to n <= CC_BATCH others. */
-    void (*gains)(const cc_likelihood *model, const double *one, const double *const *others, int n,
+    void (*gains)(const cc_likelihood *model, cc_feature one, const cc_feature *others, int n,
                   double out[CC_BATCH]);
 
-    /* Prepares n <= CC_BATCH summaries for `likeliest`. */
-    void (*prepare_panel)(const cc_likelihood *model, const double *const *summaries, int n,
-                          double *panel);
+    /* Prepares n <= CC_BATCH features for `likeliest`. `written` has the bits of those that the
+     * panel was last prepared from, and both start as zeros. */
+    void (*prepare_panel)(const cc_likelihood *model, const cc_feature *features, int n,
+                          double *panel, uint64_t *written);
 
     /* Each row's nearest summary in a panel of its own, the lowest on a tie, and its distance. */
     void (*likeliest)(const double *const panels[CC_TILE], const catclust_table *table,

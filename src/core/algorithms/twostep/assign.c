@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "algorithms/twostep/features.h"
 #include "algorithms/twostep/twostep.h"
 #include "kernels/kernels.h"
 #include "summary/summary.h"
@@ -27,12 +28,18 @@ catclust_status cc_twostep_prepare(const cc_likelihood *model, const double *sum
                                    double *panels, const catclust_options *options) {
     if (!cc_summaries_are_valid(model, summaries, n) || !panels) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
+    const cc_features room = cc_features_new(&run.arena, model->layout, CC_BATCH);
+    uint64_t *written = CC_NEW(&run.arena, uint64_t, room.n_words);
     for (int64_t first = 0; first < n && cc_continue(&run); first += CC_BATCH) {
-        const double *batch[CC_BATCH];
+        cc_feature batch[CC_BATCH];
         int count = (int)cc_min(CC_BATCH, n - first);
-        for (int i = 0; i < count; i++)
-            batch[i] = summaries + (first + i) * cc_parts(model->layout).width;
-        run.kernels->prepare_panel(model, batch, count, panels);
+        for (int i = 0; i < count; i++) {
+            batch[i] = cc_feature_at(&room, i);
+            cc_feature_set_summary(model->layout, batch[i], summaries + (first + i) * room.width);
+        }
+        memset(panels, 0, (size_t)cc_panel_size(model->layout) * sizeof *panels);
+        memset(written, 0, (size_t)room.n_words * sizeof *written);
+        run.kernels->prepare_panel(model, batch, count, panels, written);
         panels += cc_panel_size(model->layout);
     }
     return cc_end(&run);

@@ -2,26 +2,25 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "algorithms/twostep/twostep.h"
 
 enum { NONE = -1, OVERFULL = CC_BATCH + 1, FEWEST_ENTRIES = 2 };
 
-static double *entry_summary(const cc_tree *tree, const cc_node *node, int i) {
-    return (node->level ? tree->sums : tree->leaves) + node->entries[i] * tree->width;
+static cc_feature entry(const cc_tree *tree, const cc_node *node, int i) {
+    return cc_feature_at(node->level ? &tree->sums : &tree->leaves, node->entries[i]);
 }
 
-void cc_tree_entries(const cc_tree *tree, const cc_node *node, const double *summaries[]) {
-    for (int i = 0; i < node->n_entries; i++) summaries[i] = entry_summary(tree, node, i);
+void cc_tree_entries(const cc_tree *tree, const cc_node *node, cc_feature features[]) {
+    for (int i = 0; i < node->n_entries; i++) features[i] = entry(tree, node, i);
 }
 
 static void sum_entries(cc_tree *tree, int32_t index) {
     const cc_node *node = &tree->nodes[index];
-    double *sum = tree->sums + index * tree->width;
-    memcpy(sum, entry_summary(tree, node, 0), (size_t)tree->width * sizeof *sum);
+    cc_feature sum = cc_feature_at(&tree->sums, index);
+    cc_feature_copy(tree->model->layout, sum, entry(tree, node, 0));
     for (int i = 1; i < node->n_entries; i++)
-        catclust_summary_add(tree->model->layout, sum, entry_summary(tree, node, i), 1);
+        cc_feature_add(tree->model->layout, sum, entry(tree, node, i));
 }
 
 void cc_tree_resum(cc_tree *tree) {
@@ -37,20 +36,21 @@ static void clear(cc_tree *tree) {
 }
 
 cc_tree cc_tree_new(cc_run *run, const cc_likelihood *model, int32_t max_leaves, double *leaves) {
-    int64_t width = cc_parts(model->layout).width, capacity = (int64_t)max_leaves + 1;
-    cc_tree tree = {run, model, width, .max_leaves = max_leaves, .leaves = leaves};
+    int64_t capacity = (int64_t)max_leaves + 1;
+    cc_tree tree = {run, model, .max_leaves = max_leaves};
+    tree.leaves = cc_features_over(&run->arena, model->layout, leaves, capacity);
     tree.nodes = CC_NEW(&run->arena, cc_node, capacity);
-    tree.sums = CC_NEW(&run->arena, double, capacity *width);
+    tree.sums = cc_features_new(&run->arena, model->layout, capacity);
     tree.separations = CC_NEW(&run->arena, double, capacity);
     if (cc_ok(run)) clear(&tree);
     return tree;
 }
 
 static void measure_siblings(const cc_tree *tree, const cc_node *node, double out[][OVERFULL]) {
-    const double *summaries[OVERFULL];
-    cc_tree_entries(tree, node, summaries);
+    cc_feature features[OVERFULL];
+    cc_tree_entries(tree, node, features);
     for (int i = 0; i < node->n_entries; i++) {
-        if (i > 0) tree->run->kernels->gains(tree->model, summaries[i], summaries, i, out[i]);
+        if (i > 0) tree->run->kernels->gains(tree->model, features[i], features, i, out[i]);
         for (int j = 0; j < i; j++) out[j][i] = out[i][j];
         out[i][i] = 0;
     }
@@ -87,36 +87,36 @@ static int32_t split(cc_tree *tree, int32_t index) {
     return sibling;
 }
 
-static int nearest_entry(const cc_tree *tree, const cc_node *node, const double *summary,
+static int nearest_entry(const cc_tree *tree, const cc_node *node, cc_feature feature,
                          double *distance) {
-    const double *summaries[CC_BATCH];
+    cc_feature features[CC_BATCH];
     double distances[CC_BATCH];
-    cc_tree_entries(tree, node, summaries);
-    tree->run->kernels->gains(tree->model, summary, summaries, node->n_entries, distances);
+    cc_tree_entries(tree, node, features);
+    tree->run->kernels->gains(tree->model, feature, features, node->n_entries, distances);
     int nearest = (int)cc_argmin(distances, node->n_entries);
     *distance = distances[nearest];
     return nearest;
 }
 
 /* Returns the node that was split off from this one, or NONE. */
-static int32_t insert_below(cc_tree *tree, int32_t index, const double *summary, double threshold) {
+static int32_t insert_below(cc_tree *tree, int32_t index, cc_feature feature, double threshold) {
     cc_node *node = &tree->nodes[index];
     double distance = INFINITY;
-    int nearest = node->n_entries ? nearest_entry(tree, node, summary, &distance) : NONE;
+    int nearest = node->n_entries ? nearest_entry(tree, node, feature, &distance) : NONE;
     int32_t added = NONE;
     if (node->level > 0 || distance <= threshold) {
-        catclust_summary_add(tree->model->layout, entry_summary(tree, node, nearest), summary, 1);
-        if (node->level > 0) added = insert_below(tree, node->entries[nearest], summary, threshold);
+        cc_feature_add(tree->model->layout, entry(tree, node, nearest), feature);
+        if (node->level > 0) added = insert_below(tree, node->entries[nearest], feature, threshold);
     } else {
         added = tree->n_leaves++;
-        memmove(tree->leaves + added * tree->width, summary, (size_t)tree->width * sizeof *summary);
+        cc_feature_copy(tree->model->layout, cc_feature_at(&tree->leaves, added), feature);
     }
     if (added != NONE) node->entries[node->n_entries++] = added;
     return node->n_entries == OVERFULL ? split(tree, index) : NONE;
 }
 
-static void insert(cc_tree *tree, const double *summary, double threshold) {
-    int32_t sibling = insert_below(tree, tree->root, summary, threshold);
+static void insert(cc_tree *tree, cc_feature feature, double threshold) {
+    int32_t sibling = insert_below(tree, tree->root, feature, threshold);
     if (sibling == NONE) return;
     tree->nodes[tree->n_nodes] =
         (cc_node){{tree->root, sibling}, 2, tree->nodes[sibling].level + 1};
@@ -158,12 +158,12 @@ static void rebuild(cc_tree *tree) {
     clear(tree);
     for (int32_t old = 0; old < n_old && cc_continue(tree->run); old++) {
         bool may_absorb = old - tree->n_leaves < n_old / 2;
-        insert(tree, tree->leaves + old * tree->width, may_absorb ? tree->threshold : -1);
+        insert(tree, cc_feature_at(&tree->leaves, old), may_absorb ? tree->threshold : -1);
     }
 }
 
-void cc_tree_insert(cc_tree *tree, const double *summary) {
-    insert(tree, summary, tree->threshold);
+void cc_tree_insert(cc_tree *tree, cc_feature feature) {
+    insert(tree, feature, tree->threshold);
     while (tree->n_leaves > tree->max_leaves) rebuild(tree);
 }
 
@@ -174,8 +174,10 @@ catclust_status cc_twostep_condense(const cc_likelihood *model, const double *su
         return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     cc_tree tree = cc_tree_new(&run, model, leaves->most, leaves->summaries);
+    cc_features next = cc_features_new(&run.arena, model->layout, 1);
     for (int64_t i = 0; i < n_summaries && cc_continue(&run); i++) {
-        cc_tree_insert(&tree, summaries + i * tree.width);
+        cc_feature_set_summary(model->layout, cc_feature_at(&next, 0), summaries + i * next.width);
+        cc_tree_insert(&tree, cc_feature_at(&next, 0));
         run.progress = (double)(i + 1) / (double)n_summaries;
     }
     leaves->count = tree.n_leaves;

@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "algorithms/twostep/features.h"
 #include "kernels/kernels.h"
-#include "summary/summary.h"
 
 /* An entry is a leaf in a node of the lowest level, and a node in any other. A node holds up to
  * CC_BATCH of them, and one more until it is split. All but the root hold at least two, so there
@@ -18,23 +18,22 @@ typedef struct {
 typedef struct {
     cc_run *run;
     const cc_likelihood *model;
-    int64_t width;
     double threshold; /* a leaf absorbs what is no further from it than this */
     int32_t max_leaves, n_leaves, n_nodes, root;
-    double *leaves; /* [max_leaves + 1][width] */
+    cc_features leaves; /* max_leaves + 1 */
     cc_node *nodes;
-    double *sums;        /* [node][width]: all that is below it; not kept for the root */
+    cc_features sums;    /* per node: all that is below it; not kept for the root */
     double *separations; /* scratch, one per leaf */
 } cc_tree;
 
 /* The tree keeps its leaves in the caller's memory. Check the run before using it. */
 cc_tree cc_tree_new(cc_run *run, const cc_likelihood *model, int32_t max_leaves, double *leaves);
 
-/* Adds a summary to its nearest leaf, or as a new one. A tree that then has too many leaves raises
+/* Adds a feature to its nearest leaf, or as a new one. A tree that then has too many leaves raises
  * its threshold and is rebuilt, with at least half of them. */
-void cc_tree_insert(cc_tree *tree, const double *summary);
+void cc_tree_insert(cc_tree *tree, cc_feature feature);
 
 /* Brings the sums up to date after the caller has added to the leaves. */
 void cc_tree_resum(cc_tree *tree);
 
-void cc_tree_entries(const cc_tree *tree, const cc_node *node, const double *summaries[]);
+void cc_tree_entries(const cc_tree *tree, const cc_node *node, cc_feature features[]);

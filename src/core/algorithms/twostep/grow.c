@@ -7,8 +7,6 @@
  * Each round is spread over the whole table, so that sorted input does no harm. Tiles are shuffled,
  * and each is read round from a random row: one row of every tile, then 1, 2, 4, ... more of each.
  * That keeps the cache lines that a full shuffle would waste. */
-#include <string.h>
-
 #include "algorithms/twostep/cf_tree.h"
 #include "algorithms/twostep/twostep.h"
 #include "runtime/random.h"
@@ -23,9 +21,14 @@ typedef struct {
     int64_t first;
     int skip, take;
     catclust_table *round;
-    int32_t *labels; /* per row of the round: its leaf, or -1 */
-    double *panels;  /* per node */
-    double *scratch; /* one summary */
+    int32_t *labels;     /* per row of the round: its leaf, or -1 */
+    cc_features scratch; /* one */
+    /* A panel per node, kept from round to round: to zero a wide column would take longer than to
+     * prepare it. They are the newest of the arena, since `mark`. */
+    int64_t n_panels;
+    double *panels;
+    uint64_t *written;
+    cc_arena mark;
 } growth;
 
 static void shuffle_starts(int64_t *starts, int64_t n_tiles, cc_random random) {
@@ -37,18 +40,19 @@ static void shuffle_starts(int64_t *starts, int64_t n_tiles, cc_random random) {
 }
 
 static void insert_row(growth *self, const catclust_table *table, int64_t row) {
-    memset(self->scratch, 0, (size_t)self->tree.width * sizeof *self->scratch);
-    cc_summary_add_row(table, row, self->scratch);
-    cc_tree_insert(&self->tree, self->scratch);
+    cc_feature feature = cc_feature_at(&self->scratch, 0);
+    cc_feature_set_row(feature, table, row);
+    cc_tree_insert(&self->tree, feature);
 }
 
 static void prepare_node(cc_worker worker, int64_t index) {
     const growth *self = worker.context;
     const cc_tree *tree = &self->tree;
-    const double *summaries[CC_BATCH];
-    cc_tree_entries(tree, &tree->nodes[index], summaries);
-    tree->run->kernels->prepare_panel(tree->model, summaries, tree->nodes[index].n_entries,
-                                      self->panels + index * cc_panel_size(self->table->layout));
+    cc_feature features[CC_BATCH];
+    cc_tree_entries(tree, &tree->nodes[index], features);
+    tree->run->kernels->prepare_panel(tree->model, features, tree->nodes[index].n_entries,
+                                      self->panels + index * cc_panel_size(self->table->layout),
+                                      self->written + index * tree->leaves.n_words);
 }
 
 static void gather_tile(const growth *self, int64_t tile) {
@@ -81,24 +85,27 @@ static void route_tile(cc_worker worker, int64_t tile) {
         self->labels[tile * CC_TILE + r] = distances[r] <= tree->threshold ? places[r] : -1;
 }
 
+static void reserve_panels(growth *self) {
+    const cc_tree *tree = &self->tree;
+    cc_arena *arena = &tree->run->arena;
+    if (tree->n_nodes <= self->n_panels || !cc_ok(tree->run)) return;
+    cc_arena_rewind(arena, self->mark);
+    self->n_panels = 2 * (int64_t)tree->n_nodes;
+    self->panels = CC_NEW(arena, double, self->n_panels *cc_panel_size(self->table->layout));
+    self->written = CC_NEW(arena, uint64_t, self->n_panels * tree->leaves.n_words);
+}
+
 static void absorb_round(growth *self) {
     cc_tree *tree = &self->tree;
     cc_run *run = tree->run;
     const catclust_layout *layout = self->table->layout;
-    cc_arena mark = run->arena;
-    self->panels = CC_NEW(&run->arena, double, tree->n_nodes *cc_panel_size(layout));
-    double *absorbed = CC_NEW(&run->arena, double, tree->n_leaves * tree->width);
+    reserve_panels(self);
     cc_parallel_for(run, (cc_job){tree->n_nodes, cc_batch_ns(layout), .context = self},
                     prepare_node);
     double tile_ns = (tree->nodes[tree->root].level + 2) * cc_panel_tile_ns(layout);
     if (cc_parallel_for(run, (cc_job){self->round->n_tiles, tile_ns, .context = self}, route_tile))
-        cc_summarise(run, self->round, self->labels, tree->n_leaves, absorbed);
-    if (cc_ok(run)) {
-        for (int64_t at = 0; at < tree->n_leaves * tree->width; at += tree->width)
-            catclust_summary_add(layout, tree->leaves + at, absorbed + at, 1);
-        cc_tree_resum(tree);
-    }
-    cc_arena_rewind(&run->arena, mark);
+        cc_features_add_rows(run, &tree->leaves, tree->n_leaves, self->round, self->labels);
+    if (cc_ok(run)) cc_tree_resum(tree);
 }
 
 static void run_round(growth *self, int64_t n_rows) {
@@ -144,7 +151,8 @@ catclust_status cc_twostep_grow(const cc_likelihood *model, const catclust_table
     self.round = cc_table_like(&run.arena, table, most, table->weights);
     self.starts = CC_NEW(&run.arena, int64_t, table->n_tiles);
     self.labels = CC_NEW(&run.arena, int32_t, cc_ceil_div(most, CC_TILE) * CC_TILE);
-    self.scratch = CC_NEW(&run.arena, double, self.tree.width);
+    self.scratch = cc_features_new(&run.arena, model->layout, 1);
+    self.mark = run.arena;
     if (cc_ok(&run)) read_rows(&self, seed);
     leaves->count = self.tree.n_leaves;
     return cc_end(&run);

@@ -4,16 +4,16 @@
 #include <string.h>
 
 #include "algorithms/hierarchical/agglomerate.h"
+#include "algorithms/twostep/features.h"
 #include "algorithms/twostep/twostep.h"
-#include "summary/summary.h"
 
 typedef struct {
     cc_run *run;
     const cc_likelihood *model;
-    int64_t n, width;
-    double *summaries; /* [id][width] */
-    double *distances; /* [id][id] */
-    int64_t *live;     /* the ids in use, with the last union at the end */
+    int64_t n;
+    cc_features clusters; /* per id */
+    double *distances;    /* [id][id] */
+    int64_t *live;        /* the ids in use, with the last union at the end */
     int64_t n_live;
     uint8_t *gone;
     double *row; /* scratch, in whole tiles */
@@ -21,12 +21,12 @@ typedef struct {
 
 /* Measures a cluster against a batch of live[first .. end). */
 static void measure(const joining *self, int64_t id, int64_t first, int64_t end) {
-    const double *others[CC_BATCH] = {0};
+    cc_feature others[CC_BATCH] = {0};
     double gains[CC_BATCH];
     int count = (int)cc_min(CC_BATCH, end - first);
     for (int i = 0; i < count; i++)
-        others[i] = self->summaries + self->live[first + i] * self->width;
-    self->run->kernels->gains(self->model, self->summaries + id * self->width, others, count,
+        others[i] = cc_feature_at(&self->clusters, self->live[first + i]);
+    self->run->kernels->gains(self->model, cc_feature_at(&self->clusters, id), others, count,
                               gains);
     for (int i = 0; i < count; i++) {
         int64_t other = self->live[first + i];
@@ -51,8 +51,8 @@ static void measure_union(cc_worker worker, int64_t batch) {
 static void join(void *context, cc_merge merge) {
     joining *self = context;
     self->gone[merge.b] = CC_GONE;
-    catclust_summary_add(self->model->layout, self->summaries + merge.a * self->width,
-                         self->summaries + merge.b * self->width, 1);
+    cc_feature_add(self->model->layout, cc_feature_at(&self->clusters, merge.a),
+                   cc_feature_at(&self->clusters, merge.b));
     int64_t n_others = 0;
     for (int64_t i = 0; i < self->n_live; i++)
         if (self->live[i] != merge.a && self->live[i] != merge.b)
@@ -80,8 +80,8 @@ catclust_status cc_twostep_merge(const cc_likelihood *model, const double *summa
                                  double *linkage, const catclust_options *options) {
     if (!cc_summaries_are_valid(model, summaries, n) || !linkage) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    joining self = {&run, model, n, cc_parts(model->layout).width, .n_live = n};
-    self.summaries = CC_COPY(&run.arena, summaries, self.n * self.width);
+    joining self = {&run, model, n, .n_live = n};
+    self.clusters = cc_features_new(&run.arena, model->layout, n);
     self.distances = CC_NEW(&run.arena, double, self.n *self.n);
     self.live = CC_NEW(&run.arena, int64_t, n);
     cc_merge *merges = CC_NEW(&run.arena, cc_merge, n);
@@ -89,7 +89,11 @@ catclust_status cc_twostep_merge(const cc_likelihood *model, const double *summa
     self.row = CC_NEW(&run.arena, double, self.n + CC_TILE);
     if (!cc_ok(&run)) return cc_end(&run);
 
-    for (int64_t id = 0; id < n; id++) self.live[id] = id;
+    for (int64_t id = 0; id < n; id++) {
+        self.live[id] = id;
+        cc_feature_set_summary(model->layout, cc_feature_at(&self.clusters, id),
+                               summaries + id * self.clusters.width);
+    }
     cc_job job = {cc_ceil_div(n, 2), cc_batch_ns(model->layout) * n / CC_BATCH, .context = &self};
     cc_parallel_for(&run, job, measure_leaves);
     cc_generic_linkage(&run, (cc_store){n, &self, nearest, join}, merges);
