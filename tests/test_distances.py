@@ -110,7 +110,7 @@ def test_agrees_with_daisy(isa, heart, case):
         ("constant_nominal", {"a": [0, 1, 2], "k": ["u"] * 3}, {}),
         ("all_missing_column", {"a": [0, 1, 2], "k": np.full(3, np.nan)}, {}),
         ("all_missing_column", {"a": [0, 1, 2], "k": [None] * 3}, {}),
-        ("all_constant_with_missing", {"a": [1, 1, None], "b": [2] * 3}, {}),
+        ("all_constant_with_missing", {"a": [1, 1, None], "b": [2] * 3}, {"numeric": ["a"]}),
         ("logical_column", {"a": [0, 1, 2], "l": [False, False, True]}, {"asymmetric": ["l"]}),
     ],
 )

@@ -105,7 +105,9 @@ def is_identifier(name: Hashable, cells: Cells) -> bool:
 
 def _counts_rows(numbers: Array, *, is_named_so: bool) -> bool:
     # The first rows clear most measurements, and spare them a sort.
-    for part in (numbers[:_SAMPLE], numbers):
+    if len(numbers) <= FEW_VALUES or any(0 < x % 1 < 1 for x in numbers[:4].tolist()):
+        return False
+    for part in (numbers[:_SAMPLE], numbers)[len(numbers) <= _SAMPLE :]:
         observed = part[np.isfinite(part)]
         if (observed % 1).any():
             return False
