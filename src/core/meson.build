@@ -56,7 +56,7 @@ modules = {
   'cactus': ['algorithms/cactus/claim.c', 'algorithms/cactus/grow.c', 'algorithms/cactus/pairs.c'],
   'centres': [
     'model/assign.c',
-    'model/centres.c',
+    'model/block_centres.c', 'model/centres.c',
     'algorithms/lloyd/hamerly.c',
     'algorithms/lloyd/lloyd.c',
     'algorithms/lloyd/starts.c',
@@ -101,7 +101,13 @@ modules = {
   'scan': ['table/factorize.c', 'table/profile.c', 'table/scan.c'],
   'silhouette': ['algorithms/silhouette/gaps.c', 'algorithms/silhouette/silhouette.c'],
   'summary': ['summary/summary.c', 'summary/tally.c'],
-  'table': ['table/layout.c', 'table/pack.c', 'table/table.c', 'table/transport.c'],
+  'table': [
+    'table/blocks.c',
+    'table/layout.c',
+    'table/pack.c',
+    'table/table.c',
+    'table/transport.c',
+  ],
   'trees': [
     'algorithms/hierarchical/active_set.c',
     'algorithms/hierarchical/agglomerate.c',

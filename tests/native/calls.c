@@ -48,7 +48,8 @@ CALL(tables) {
         catclust_layout_create(data->columns, data->n_columns, &layout)
         ?: catclust_table_create(layout, data->inputs, N_ROWS, data->weights, options, parts, NULL)
         ?: catclust_table_take(parts[0], rows, 4, &parts[1])
-        ?: cc_table_restore(layout, N_ROWS, data->weights, bytes, &parts[2])
+        ?: cc_table_restore(layout, N_ROWS, data->weights, bytes,
+                            cc_table_bytes(layout, N_ROWS, data->weights), &parts[2])
         ?: cc_table_concatenate(parts, 3, &whole)
         ?: catclust_table_ranges(whole, out)
         ?: catclust_background(whole, out + MOST_COLUMNS, options);

@@ -6,7 +6,7 @@ from catclust._native cimport core
 
 cdef class Layout:
     cdef core.catclust_layout *handle
-    cdef readonly int64_t n_columns, n_slots, n_numbers
+    cdef readonly int64_t n_columns, n_blocks, n_slots, n_numbers
 
 
 cdef class Tiles:

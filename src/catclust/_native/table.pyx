@@ -15,10 +15,37 @@ cdef extern from "table/transport.h" nogil:
     bint cc_table_is_weighted(const core.catclust_table *)
     void cc_table_dump(const core.catclust_table *, char *)
     core.catclust_status cc_table_restore(
-        const core.catclust_layout *, int64_t, bint, const char *, core.catclust_table **)
+        const core.catclust_layout *, int64_t, bint, const char *, int64_t, core.catclust_table **)
     core.catclust_status cc_table_concatenate(
         core.catclust_table **, int64_t, core.catclust_table **)
 
+cdef extern from "table/blocks.h" nogil:
+    ctypedef enum cc_block_role:
+        CC_SET
+        CC_FLAGS
+        CC_SPARSE
+
+    ctypedef struct cc_block_column:
+        cc_block_role role
+        int32_t width
+        core.c_bool has_squares
+        double weight
+        double mean_size
+
+    ctypedef struct cc_csr:
+        const int64_t *starts
+        const int32_t *codes
+        const double *values
+
+    core.catclust_status cc_layout_create(
+        const core.catclust_column *, int64_t, const cc_block_column *, int64_t,
+        core.catclust_layout **)
+    core.catclust_status cc_table_create(
+        const core.catclust_layout *, const core.catclust_input *, const cc_csr *, int64_t,
+        const double *, const core.catclust_options *, core.catclust_table **, core.catclust_cell *)
+    int64_t cc_entries_bytes(const core.catclust_table *)
+
+cdef dict BLOCK_ROLES = {"set": CC_SET, "flags": CC_FLAGS, "sparse": CC_SPARSE}
 cdef dict ROLES = {
     "numeric": core.CATCLUST_NUMERIC,
     "nominal": core.CATCLUST_NOMINAL,
@@ -57,13 +84,19 @@ cdef core.catclust_vector as_vector(cnp.ndarray values, int64_t n_rows) except *
 
 
 cdef class Layout:
-    def __cinit__(self, list columns):
-        self.n_columns = len(columns)
-        cdef unsigned char[::1] storage = bytearray(sizeof(core.catclust_column) * len(columns))
-        cdef core.catclust_column *specs = <core.catclust_column *>&storage[0]
+    def __cinit__(self, list columns, blocks=()):
+        self.n_columns, self.n_blocks = len(columns), len(blocks)
+        storage = bytearray(sizeof(core.catclust_column) * len(columns))
+        specs = <core.catclust_column *><char *>storage
         for j, (role, n_levels, weight) in enumerate(columns):
             specs[j] = core.catclust_column(ROLES[role], n_levels, weight)
-        Call().check(core.catclust_layout_create(specs, self.n_columns, &self.handle))
+        block_storage = bytearray(sizeof(cc_block_column) * len(blocks))
+        block_specs = <cc_block_column *><char *>block_storage
+        for j, (role, width, has_squares, weight, mean_size) in enumerate(blocks):
+            block_specs[j] = cc_block_column(
+                BLOCK_ROLES[role], width, has_squares, weight, mean_size)
+        Call().check(
+            cc_layout_create(specs, self.n_columns, block_specs, self.n_blocks, &self.handle))
         self.n_slots = core.catclust_layout_slots(self.handle)
         self.n_numbers = core.catclust_layout_numbers(self.handle)
 
@@ -116,7 +149,8 @@ cdef class Tiles:
 
     @property
     def n_bytes(self):
-        return cc_table_bytes(self.layout.handle, self.n_rows, cc_table_is_weighted(self.handle))
+        tiles = cc_table_bytes(self.layout.handle, self.n_rows, cc_table_is_weighted(self.handle))
+        return tiles + cc_entries_bytes(self.handle)
 
     def dump(self):
         cdef cnp.ndarray content = np.empty(self.n_bytes, np.uint8)
@@ -128,9 +162,10 @@ cdef class Tiles:
         cdef const unsigned char[::1] content = state[2]
         cdef Tiles tiles = new_tiles(layout, state[0])
         expect(0 < tiles.n_rows <= len(content))
-        expect(len(content) == cc_table_bytes(layout.handle, tiles.n_rows, state[1]))
+        expect(len(content) >= cc_table_bytes(layout.handle, tiles.n_rows, state[1]))
         Call().check(cc_table_restore(
-            layout.handle, tiles.n_rows, state[1], <const char *>&content[0], &tiles.handle))
+            layout.handle, tiles.n_rows, state[1], <const char *>&content[0], len(content),
+            &tiles.handle))
         return tiles
 
 
@@ -152,29 +187,42 @@ cdef Tiles new_tiles(Layout layout, int64_t n_rows):
 
 
 cdef Tiles create(
-    Layout layout, core.catclust_input *inputs, int64_t n_rows, const double *weights
+    Layout layout, core.catclust_input *inputs, const cc_csr *blocks, int64_t n_rows,
+    const double *weights,
 ):
     cdef Tiles tiles = new_tiles(layout, n_rows)
     cdef Call call = Call.__new__(Call)
     cdef core.catclust_cell bad
     with nogil:
-        status = core.catclust_table_create(
-            layout.handle, inputs, n_rows, weights, &call.options, &tiles.handle, &bad)
+        status = cc_table_create(
+            layout.handle, inputs, blocks, n_rows, weights, &call.options, &tiles.handle, &bad)
     if status == core.CATCLUST_BAD_CELL:
         raise BadCellError(bad.row, bad.column)
     call.check(status)
     return tiles
 
 
-def pack(Layout layout not None, list vectors, list rules, const double[::1] weights):
-    cdef int64_t n_rows = len(vectors[0])
+cdef cc_csr as_csr(
+    const int64_t[::1] starts, const int32_t[::1] codes, const double[::1] values, int64_t n_rows
+) except *:
+    expect(len(starts) == n_rows + 1 and starts[n_rows] == len(codes))
+    return cc_csr(&starts[0], &codes[0], data_or_null(values, len(codes)))
+
+
+def pack(Layout layout not None, list vectors, list rules, const double[::1] weights, blocks=()):
+    cdef int64_t n_rows = len(vectors[0]) if vectors else len(blocks[0][0]) - 1
+    expect(len(blocks) == layout.n_blocks)
+    block_storage = bytearray(layout.n_blocks * sizeof(cc_csr))
+    rows = <cc_csr *><char *>block_storage
+    for b, (starts, codes, values) in enumerate(blocks):
+        rows[b] = as_csr(starts, codes, values, n_rows)
     expect(len(vectors) == len(rules) == layout.n_columns)
     storage = bytearray(layout.n_columns * sizeof(core.catclust_input))
     inputs = <core.catclust_input *><char *>storage
     for j in range(layout.n_columns):
         inputs[j] = (<Rule?>rules[j]).input
         inputs[j].values = as_vector(vectors[j], n_rows)
-    return create(layout, inputs, n_rows, data_or_null(weights, n_rows))
+    return create(layout, inputs, rows, n_rows, data_or_null(weights, n_rows))
 
 
 cdef class ArrayPacker:
@@ -184,7 +232,7 @@ cdef class ArrayPacker:
     cdef int64_t width
 
     def __cinit__(self, Layout layout not None, list rules, positions, int64_t width):
-        expect(len(positions) == len(rules) == layout.n_columns)
+        expect(len(positions) == len(rules) == layout.n_columns and not layout.n_blocks)
         expect(0 <= min(positions) <= max(positions) < width)
         self.layout = layout
         self.rules = rules
@@ -203,6 +251,6 @@ cdef class ArrayPacker:
             inputs[j] = (<Rule?>self.rules[j]).input
             inputs[j].values = column
         try:
-            return create(self.layout, inputs, array.shape[0], NULL)
+            return create(self.layout, inputs, NULL, array.shape[0], NULL)
         except BadCellError:
             return None

@@ -110,7 +110,7 @@ static void write_summary(const stepping *self, const double *totals, int64_t cl
 /* Each block clears and hands in totals of its own, so it needs the work to be worth that. */
 static cc_blocks split(const stepping *self) {
     const catclust_table *table = self->table;
-    double tile_ns = (double)self->k * (150 + 18 * (double)table->layout->n_columns);
+    double tile_ns = (double)self->k * (150 + 18 * cc_row_cells(table));
     int64_t size = cc_max(cc_split(table->n_tiles, tile_ns).tiles_per_block,
                           (int64_t)(20 * (double)self->n_totals / tile_ns));
     return cc_blocks_of(table->n_tiles, size, tile_ns);

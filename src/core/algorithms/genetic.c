@@ -232,7 +232,7 @@ catclust_status cc_genetic_score(const catclust_table *table, cc_population *pop
     if (!is_valid(population)) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     scoring self = {table, population, {.n_threads = 1, .isa = run.options.isa}};
-    double n_cells = (double)table->n_rows * (double)table->layout->n_columns;
+    double n_cells = (double)table->n_rows * cc_row_cells(table);
     double task_ns = population->most * (n_cells / 4 + 20 * (double)table->layout->n_slots);
     cc_job job = {population->size, task_ns + n_cells + 5e3, run.n_threads, true, &self};
     if (job.task_ns > LONGEST_TASK_NS) {

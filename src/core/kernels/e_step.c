@@ -2,14 +2,13 @@
 #include <float.h>
 #include <string.h>
 
+#include "kernels/blocks.h"
 #include "kernels/elementary.h"
 #include "kernels/primitives.h"
 #include "kernels/target.h"
 #include "table/moments.h"
 
 typedef vreal (*block)[TILE_VREALS];
-
-enum { BATCH_VREALS = CC_BATCH / LANES };
 
 INLINE double sum_lanes(vreal x) {
     double sum = x[0];
@@ -41,6 +40,7 @@ void KERNEL(neg_log_likelihood)(const double *classes, const double *terms, int 
                       const catclust_table *table, int64_t tile, double out[][CC_TILE]) {
     const catclust_layout *layout = table->layout;
     look_up_levels(layout, cc_row_codes(table, tile * CC_TILE), terms, n, out);
+    add_class_costs(terms, n, table, tile, out);
     _Alignas(64) double scratch[WIDENED_NUMBERS * CC_TILE];
     number_run run = {0};
     do { /* at least once, for the priors */
@@ -176,6 +176,8 @@ void KERNEL(accumulate)(double responsibilities[][CC_TILE], const double weights
             accumulate_number(cells, pivots[c * m + j], weighted[c],
                           totals + (parts.observed + j) * CC_BATCH + c, m * CC_BATCH);
     }
+    if (layout->n_blocks)
+        accumulate_entries((double (*)[CC_TILE])weighted, table, tile, totals + parts.slots * CC_BATCH);
     const uint8_t *planes = cc_row_codes(table, tile * CC_TILE);
     if (n <= LANES)
         accumulate_levels(layout, planes, weighted, 1, totals + parts.slots * CC_BATCH);

@@ -1,6 +1,7 @@
 /* A metric's distances, put together from the primitives. */
 #include <math.h>
 
+#include "kernels/blocks.h"
 #include "kernels/compare.h"
 #include "kernels/cosine.h"
 #include "kernels/target.h"
@@ -189,6 +190,10 @@ double KERNEL(measure)(const cc_probes *probes, int64_t first, int n, const catc
     for (number_run run = {0}; run.first < layout->n_numbers; run.first += run.count) {
         run = read_numbers(table, tile, run.first, scratch);
         add_numbers(metric, run, probes->numbers + first * layout->n_numbers, number_gaps, n, out, divisors);
+    }
+    if (probes->block_terms) {
+        if (!layout->n_columns) memset(out, 0, (size_t)n * sizeof *out);
+        add_centre_costs(probes, first, n, table, tile, out);
     }
     return finish_sums(metric, gaps, n * TILE_VREALS, (vreal *)out, (const vreal *)divisors);
 }

@@ -2,6 +2,7 @@
  * measured against tiles. */
 #pragma once
 
+#include "catclust/centres.h"
 #include "catclust/distance.h"
 #include "table/table.h"
 
@@ -47,6 +48,10 @@ typedef struct {
     uint16_t *rounded;
     double rounded_unit;
     int rounded_shift;
+
+    /* Null, or centres' costs in blocks, as kernels/blocks.h reads them. Laid out as `terms`. */
+    double *block_terms;
+    catclust_centre_kind block_kind;
 } cc_probes;
 
 static inline uint8_t *cc_probe_codes(const cc_probes *probes, int64_t probe, int count) {
@@ -67,6 +72,6 @@ static inline bool cc_counts_items(const catclust_metric *metric) {
 static inline bool cc_sum_is_count(const catclust_metric *metric) {
     const catclust_layout *layout = metric->layout;
     return !metric->looks_up && layout->n_groups == 1 && layout->n_numbers == 0 &&
-           metric->spec.finish != CATCLUST_COSINE &&
+           metric->spec.finish != CATCLUST_COSINE && !layout->n_blocks &&
            layout->groups[0].weight * metric->spec.mismatch_cost > 0;
 }

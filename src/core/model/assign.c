@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/block_centres.h"
 #include "model/centres.h"
 
 /* With more columns, rounding hides the lead of too many rows' nearest centre. */
@@ -20,7 +21,7 @@ static void prepare_rounding(cc_arena *arena, catclust_assigner *assigner) {
     for (; run_weight / 2 >= CC_ROUNDED_RUN * heaviest && heaviest > 0; run_weight /= 2)
         probes->rounded_shift++;
     probes->rounded_unit = highest_term(assigner->kind) * run_weight / 65000;
-    if (assigner->metric.looks_up && !layout->n_numbers && probes->count > CC_BATCH &&
+    if (assigner->metric.looks_up && !layout->n_numbers && !layout->n_blocks && probes->count > CC_BATCH &&
         size < UINT16_MAX && layout->n_categories <= MOST_ROUNDED_COLUMNS &&
         isnormal(probes->rounded_unit))
         probes->rounded = CC_NEW(arena, uint16_t, size * layout->n_slots);
@@ -51,8 +52,12 @@ catclust_assigner *cc_assigner_new(cc_arena *arena, const catclust_layout *layou
     catclust_metric_spec spec = {CATCLUST_MISMATCH, CATCLUST_SUM, 1, .squared = true};
     assigner->kind = kind;
     assigner->metric = cc_metric(arena, layout, spec);
-    assigner->metric.looks_up = kind != CATCLUST_MODES;
+    assigner->metric.looks_up = kind != CATCLUST_MODES && (layout->n_categories || !layout->n_blocks);
     assigner->probes = cc_probes_new(arena, &assigner->metric, n_centres);
+    assigner->probes.block_kind = kind;
+    if (layout->n_blocks)
+        assigner->probes.block_terms =
+            CC_NEW(arena, double, cc_ceil_div(n_centres, CC_BATCH) * CC_BATCH * layout->n_slots);
     prepare_rounding(arena, assigner);
     return arena->failed ? NULL : assigner;
 }
@@ -99,6 +104,9 @@ void cc_assigner_set(catclust_assigner *assigner, int32_t index, const double *c
             cc_probe_add_code(probes, index, column, mode ? mode : column->n_levels + 1);
         }
     }
+    for (int64_t b = 0; b < layout->n_blocks; b++)
+        cc_set_block_terms(&layout->blocks[b], probes->block_kind, centre,
+                           cc_probe_table(probes, probes->block_terms, index));
 }
 
 void cc_assigner_load(catclust_assigner *assigner, const double *centres) {
@@ -107,7 +115,9 @@ void cc_assigner_load(catclust_assigner *assigner, const double *centres) {
 }
 
 cc_blocks cc_assigner_blocks(const catclust_assigner *assigner, const catclust_table *table) {
-    return cc_split(table->n_tiles, (double)assigner->probes.count * cc_tile_ns(&assigner->metric));
+    double entries_ns = 0.5 * (double)table->n_entries / (double)table->n_tiles;
+    return cc_split(table->n_tiles,
+                    (double)assigner->probes.count * (cc_tile_ns(&assigner->metric) + entries_ns));
 }
 
 catclust_status catclust_assigner_create(const catclust_layout *layout,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/block_centres.h"
 #include "summary/summary.h"
 
 int64_t catclust_centre_width(const catclust_layout *layout) {
@@ -50,11 +51,17 @@ double cc_centre_distance(const catclust_layout *layout, catclust_centre_kind ki
     }
     for (int64_t j = 0, at = layout->n_slots; j < layout->n_numbers; j++, at++)
         sum += layout->number_weights[j] * cc_squared_distance(a + at, b + at, 1);
+    for (int64_t j = 0; j < layout->n_blocks; j++)
+        sum += cc_block_distance(&layout->blocks[j], kind, a, b);
     return sqrt(sum);
 }
 
 static void copy_column(const cc_category *column, const double *from, double *to) {
     memcpy(to + column->slot, from + column->slot, (size_t)(column->n_levels + 2) * sizeof *to);
+}
+
+static void copy_block(const cc_block_column *block, const double *from, double *to) {
+    memcpy(to + block->slot, from + block->slot, (size_t)cc_block_slots(block) * sizeof *to);
 }
 
 void cc_centre_from_summary(const catclust_layout *layout, const double *summary,
@@ -73,6 +80,9 @@ void cc_centre_from_summary(const catclust_layout *layout, const double *summary
             copy_column(column, global_centroid, centre);
         }
     }
+    for (int64_t b = 0; b < layout->n_blocks; b++)
+        if (!cc_block_from_sums(&layout->blocks[b], summary + parts.slots, summary[0], centre))
+            copy_block(&layout->blocks[b], global_centroid, centre);
     for (int64_t j = 0, at = layout->n_slots; j < layout->n_numbers; j++, at++)
         centre[at] =
             summary[parts.observed + j] > 0 ? summary[parts.means + j] : global_centroid[at];
@@ -113,6 +123,9 @@ void cc_centre_from_row(const catclust_table *table, int64_t row, const double *
         else
             centre[column->slot + code] = 1;
     }
+    for (int64_t b = 0; b < layout->n_blocks; b++)
+        if (!cc_block_from_entries(&layout->blocks[b], cc_row_entries(table, row) + b, centre))
+            copy_block(&layout->blocks[b], global_centroid, centre);
     for (int64_t j = 0, at = layout->n_slots; j < layout->n_numbers; j++, at++) {
         double x = cc_number(cc_row_numbers(table, row), j);
         centre[at] = isnan(x) ? global_centroid[at] : x;

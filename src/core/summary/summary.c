@@ -40,7 +40,7 @@ void cc_summarise(cc_run *run, const catclust_table *table, const int32_t *label
     cc_arena mark = run->arena;
     int64_t m = table->layout->n_numbers;
     summarising self = {cc_tally_new(run, table, n_clusters),
-                        cc_split(table->n_tiles, CC_TILE * (double)table->layout->n_columns),
+                        cc_split(table->n_tiles, CC_TILE * cc_row_cells(table)),
                         labels, summaries};
     const cc_summary_parts parts = self.tally.parts;
     double *squares = CC_NEW(&run->arena, double, n_clusters *m);
@@ -66,6 +66,15 @@ void cc_summary_add_row(const catclust_table *table, int64_t row, double *summar
     for (int64_t j = 0; j < layout->n_categories; j++) {
         const cc_category *column = &layout->categories[j];
         summary[parts.slots + column->slot + cc_read_code(column, codes, CC_TILE)] += weight;
+    }
+    for (int64_t b = 0; b < layout->n_blocks; b++) {
+        const cc_block_column *block = &layout->blocks[b];
+        const cc_entries *entries = cc_row_entries(table, row) + b;
+        for (int64_t i = 0; i < entries->count; i++) {
+            double x = cc_entry(entries, i), *sum = summary + parts.slots + block->slot + entries->codes[i];
+            *sum += weight * x;
+            if (block->has_squares) sum[block->width + 1] += weight * x * x;
+        }
     }
     for (int64_t j = 0; j < layout->n_numbers; j++)
         if (!isnan(cc_number(numbers, j)))

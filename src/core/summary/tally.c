@@ -8,21 +8,38 @@ static const double MOST_TOTALS = 1 << 26; /* doubles, over all workers */
 /* Rounds anything up to `bound` in size to a grid of about 2^-51 of it. */
 static double rounder_for(double bound) { return bound > 0 ? ldexp(1.5, ilogb(bound) + 2) : 0; }
 
+static void set_rounders(const catclust_table *table, double magnitude, double rounders[2]) {
+    rounders[0] = rounder_for(table->total_weight * magnitude);
+    rounders[1] = rounder_for(rounders[0] * 0x1p-52 * (double)table->n_rows);
+}
+
+/* Adds the coarse and the fine part of weight * x. */
+static inline void add_parts(const double rounders[2], double weight, double x, double sign,
+                             double *coarse_sum, double *fine_sum) {
+    double term = weight * x, coarse = (term + rounders[0]) - rounders[0];
+    double rest = weight == 1 ? term - coarse : fma(weight, x, -coarse);
+    *coarse_sum += sign * coarse;
+    *fine_sum += sign * ((rest + rounders[1]) - rounders[1]);
+}
+
 cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_clusters) {
     const catclust_layout *layout = table->layout;
     cc_tally tally = {table, cc_parts(layout), .n_clusters = n_clusters};
-    int64_t size = n_clusters * tally.parts.width;
+    tally.stride = tally.parts.width;
+    for (int64_t b = 0; b < layout->n_blocks; b++)
+        if (layout->blocks[b].role == CC_SPARSE) tally.stride = tally.parts.width + layout->n_slots;
+    set_rounders(table, table->largest_entry, tally.entry_rounders[0]);
+    set_rounders(table, fmin(table->largest_entry * table->largest_entry, 1e300 / table->total_weight),
+                 tally.entry_rounders[1]);
+    int64_t size = n_clusters * tally.stride;
     tally.n_workers = (int)cc_min(run->n_threads, 1 + (int64_t)(MOST_TOTALS / (double)size));
     tally.rounders = CC_NEW(&run->arena, double, 2 * layout->n_numbers);
     tally.totals = CC_NEW(&run->arena, double *, tally.n_workers);
     if (!tally.totals) return tally;
     for (int worker = 0; worker < tally.n_workers; worker++)
         tally.totals[worker] = CC_NEW(&run->arena, double, size);
-    for (int64_t j = 0; j < layout->n_numbers; j++) {
-        double coarse = rounder_for(table->total_weight * table->magnitudes[j]);
-        tally.rounders[2 * j] = coarse;
-        tally.rounders[2 * j + 1] = rounder_for(coarse * 0x1p-52 * (double)table->n_rows);
-    }
+    for (int64_t j = 0; j < layout->n_numbers; j++)
+        set_rounders(table, table->magnitudes[j], tally.rounders + 2 * j);
     return tally;
 }
 
@@ -49,14 +66,34 @@ static inline void add_row(const cc_tally *tally, double *restrict totals, const
     totals[0] += sign * weight;
     add_levels(layout, totals + parts.slots, codes, sign * weight);
     for (int64_t j = 0; j < layout->n_numbers; j++) {
-        double x = cc_number(numbers, j), term = weight * x;
+        double x = cc_number(numbers, j);
         if (isnan(x)) continue;
-        const double *rounders = tally->rounders + 2 * j;
-        double coarse = (term + rounders[0]) - rounders[0];
-        double rest = weight == 1 ? term - coarse : fma(weight, x, -coarse);
         totals[parts.observed + j] += sign * weight;
-        totals[parts.means + j] += sign * coarse;
-        totals[parts.squares + j] += sign * ((rest + rounders[1]) - rounders[1]);
+        add_parts(tally->rounders + 2 * j, weight, x, sign, &totals[parts.means + j],
+                  &totals[parts.squares + j]);
+    }
+}
+
+static void add_entries(const cc_tally *tally, double *totals, int64_t row, double sign) {
+    const catclust_layout *layout = tally->table->layout;
+    const double weight = cc_weight(tally->table->weights, row);
+    for (int64_t b = 0; b < layout->n_blocks; b++) {
+        const cc_block_column block = layout->blocks[b];
+        const cc_entries entries = cc_row_entries(tally->table, row)[b];
+        double *sums = totals + tally->parts.slots + block.slot;
+        if (!entries.values) {
+            for (int64_t i = 0; i < entries.count; i++) sums[entries.codes[i]] += sign * weight;
+            continue;
+        }
+        double *fine = totals + tally->parts.width + block.slot;
+        for (int64_t i = 0; i < entries.count; i++) {
+            const int64_t at = entries.codes[i], square_at = at + block.width + 1;
+            const double x = entries.values[i];
+            add_parts(tally->entry_rounders[0], weight, x, sign, sums + at, fine + at);
+            if (block.has_squares)
+                add_parts(tally->entry_rounders[1], weight, x * x, sign, sums + square_at,
+                          fine + square_at);
+        }
     }
 }
 
@@ -64,8 +101,11 @@ void cc_tally_move_row(const cc_tally *tally, int worker, int64_t row, int32_t f
     const uint8_t *codes = cc_row_codes(tally->table, row);
     const cc_numbers numbers = cc_row_numbers(tally->table, row);
     double *totals = tally->totals[worker], weight = cc_weight(tally->table->weights, row);
-    if (from >= 0) add_row(tally, totals + from * tally->parts.width, codes, numbers, weight, -1);
-    if (to >= 0) add_row(tally, totals + to * tally->parts.width, codes, numbers, weight, 1);
+    if (from >= 0) add_row(tally, totals + from * tally->stride, codes, numbers, weight, -1);
+    if (to >= 0) add_row(tally, totals + to * tally->stride, codes, numbers, weight, 1);
+    if (!tally->table->entries) return;
+    if (from >= 0) add_entries(tally, totals + from * tally->stride, row, -1);
+    if (to >= 0) add_entries(tally, totals + to * tally->stride, row, 1);
 }
 
 int cc_tally_move(const cc_tally *tally, int worker, int64_t tile, const int32_t *from,
@@ -86,16 +126,22 @@ int cc_tally_move(const cc_tally *tally, int worker, int64_t tile, const int32_t
 double cc_tally_weight(const cc_tally *tally, int32_t cluster) {
     double weight = 0;
     for (int worker = 0; worker < tally->n_workers; worker++)
-        weight += tally->totals[worker][cluster * tally->parts.width];
+        weight += tally->totals[worker][cluster * tally->stride];
     return weight;
 }
 
 void cc_tally_read(const cc_tally *tally, int32_t cluster, double *summary) {
     const cc_summary_parts parts = tally->parts;
-    memcpy(summary, tally->totals[0] + cluster * parts.width, (size_t)parts.width * sizeof(double));
+    memcpy(summary, tally->totals[0] + cluster * tally->stride, (size_t)parts.width * sizeof(double));
     for (int worker = 1; worker < tally->n_workers; worker++) {
-        const double *totals = tally->totals[worker] + cluster * parts.width;
+        const double *totals = tally->totals[worker] + cluster * tally->stride;
         for (int64_t i = 0; i < parts.width; i++) summary[i] += totals[i];
+    }
+    for (int64_t i = parts.width; i < tally->stride; i++) {
+        double fine = 0;
+        for (int worker = 0; worker < tally->n_workers; worker++)
+            fine += tally->totals[worker][cluster * tally->stride + i];
+        summary[parts.slots + i - parts.width] += fine;
     }
     for (int64_t j = 0; j < tally->table->layout->n_numbers; j++) {
         double weight = summary[parts.observed + j];

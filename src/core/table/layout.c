@@ -49,13 +49,27 @@ static void place_planes(catclust_layout *layout) {
     }
 }
 
+static bool is_valid_block(cc_block_column block) {
+    return (unsigned)block.role <= CC_SPARSE && block.width >= 0 && block.width < 1 << 30 &&
+           isfinite(block.weight) && block.weight >= 0 && block.mean_size > 0;
+}
+
 catclust_status catclust_layout_create(const catclust_column *columns, int64_t n_columns,
                                        catclust_layout **out) {
-    if (!columns || !out || n_columns < 1 || n_columns > INT32_MAX) return CATCLUST_INVALID;
+    return cc_layout_create(columns, n_columns, NULL, 0, out);
+}
+
+catclust_status cc_layout_create(const catclust_column *columns, int64_t n_columns,
+                                 const cc_block_column *blocks, int64_t n_blocks,
+                                 catclust_layout **out) {
+    if (!columns || !out || n_columns < !n_blocks || n_columns > INT32_MAX) return CATCLUST_INVALID;
+    for (int64_t b = 0; b < n_blocks; b++)
+        if (!is_valid_block(blocks[b])) return CATCLUST_INVALID;
     for (int64_t j = 0; j < n_columns; j++)
         if (!is_valid(columns[j])) return CATCLUST_INVALID;
 
-    catclust_layout layout = {.n_columns = n_columns};
+    catclust_layout layout = {.n_columns = n_columns, .n_blocks = n_blocks};
+    if (n_blocks) layout.blocks = CC_COPY(&layout.arena, blocks, n_blocks);
     layout.columns = CC_COPY(&layout.arena, columns, n_columns);
     layout.categories = CC_NEW(&layout.arena, cc_category, n_columns);
     layout.groups = CC_NEW(&layout.arena, cc_group, n_columns);
@@ -73,6 +87,10 @@ catclust_status catclust_layout_create(const catclust_column *columns, int64_t n
             add_category(&layout, columns[j]);
     }
     place_planes(&layout);
+    for (int64_t b = 0; b < n_blocks; b++) {
+        layout.blocks[b].slot = layout.n_slots;
+        layout.n_slots += cc_block_slots(&blocks[b]);
+    }
     **out = layout;
     return CATCLUST_OK;
 }

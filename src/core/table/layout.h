@@ -38,6 +38,29 @@ typedef struct {
     int64_t plane, slot;
 } cc_place;
 
+typedef enum {
+    CC_SET,    /* one column, whose cells are sets of items */
+    CC_FLAGS,  /* `width` yes/no columns */
+    CC_SPARSE, /* `width` numeric columns */
+} cc_block_role;
+
+/* Columns of which a row stores only what is not zero. A block owns slots as a category of `width`
+ * levels does, after all the categories', and then `width` more if it has squares. In a summary a
+ * slot holds the weighted sum of its values, or of their squares; in a centre, their mean. */
+typedef struct {
+    cc_block_role role;
+    int32_t width;
+    bool has_squares;
+    double weight;    /* of each column */
+    double mean_size; /* of a set: so many items together count as much as one level */
+    int64_t slot;     /* the first; set by the layout */
+} cc_block_column;
+
+static inline int64_t cc_block_slots(const cc_block_column *block) {
+    return (block->has_squares ? 2 : 1) * (int64_t)block->width + 2;
+}
+
+/* Blocks have no part in the counts of columns, nor in `total_weight`. */
 struct catclust_layout {
     int64_t n_columns, n_categories, n_numbers, n_groups, n_planes, n_slots;
     catclust_column *columns;
@@ -48,8 +71,14 @@ struct catclust_layout {
     double *number_weights;
     double total_weight;
     bool has_asymmetric;
+    cc_block_column *blocks;
+    int64_t n_blocks;
     cc_arena arena;
 };
+
+catclust_status cc_layout_create(const catclust_column *columns, int64_t n_columns,
+                                 const cc_block_column *blocks, int64_t n_blocks,
+                                 catclust_layout **layout);
 
 /* `stride` is the distance between planes: a tile's height, or 1 in a single row. */
 static inline int32_t cc_read_wide(const uint8_t *byte, int64_t stride) {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "runtime/run.h"
-#include "table/table.h"
+#include "table/blocks.h"
 #include "table/vector.h"
 
 static const double LARGEST_NUMBER = 1e140; /* sums of squared differences stay finite */
@@ -201,6 +201,14 @@ catclust_status catclust_table_create(const catclust_layout *layout, const catcl
                                       int64_t n_rows, const double *weights,
                                       const catclust_options *options, catclust_table **out,
                                       catclust_cell *bad_cell) {
+    if (layout && layout->n_blocks) return CATCLUST_INVALID;
+    return cc_table_create(layout, inputs, NULL, n_rows, weights, options, out, bad_cell);
+}
+
+catclust_status cc_table_create(const catclust_layout *layout, const catclust_input *inputs,
+                                const cc_csr *blocks, int64_t n_rows, const double *weights,
+                                const catclust_options *options, catclust_table **out,
+                                catclust_cell *bad_cell) {
     if (!layout || !inputs || !out || n_rows < 1) return CATCLUST_INVALID;
     if (weights && !are_valid_weights(weights, n_rows)) return CATCLUST_INVALID;
     for (int64_t j = 0; j < layout->n_columns; j++)
@@ -213,6 +221,7 @@ catclust_status catclust_table_create(const catclust_layout *layout, const catcl
         if (weights) memcpy(table->weights, weights, (size_t)n_rows * sizeof *weights);
         cc_table_seal_weights(table);
         pack(&run, table, inputs, bad_cell);
+        if (layout->n_blocks && cc_ok(&run)) run.status = cc_pack_blocks(table, blocks);
     }
     run.arena.failed |= !table;
     catclust_status status = cc_end(&run);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "table/blocks.h"
+
 catclust_table *cc_table_like(cc_arena *arena, const catclust_table *table, int64_t n_rows,
                               bool weighted) {
     const catclust_layout *layout = table->layout;
@@ -12,6 +14,8 @@ catclust_table *cc_table_like(cc_arena *arena, const catclust_table *table, int6
     like.codes = cc_allocate(arena, n_tiles, CC_TILE * (size_t)layout->n_planes);
     like.numbers = cc_allocate(arena, n_tiles, CC_TILE * cc_number_size(table) * layout->n_numbers);
     like.weights = weighted ? cc_allocate(arena, n_tiles, CC_TILE * sizeof(double)) : NULL;
+    if (layout->n_blocks)
+        like.entries = cc_allocate(arena, n_tiles, CC_TILE * sizeof(cc_entries) * layout->n_blocks);
     return CC_COPY(arena, &like, 1);
 }
 
@@ -41,6 +45,12 @@ void cc_table_seal_weights(catclust_table *table) {
     }
 }
 
+static inline void borrow_entries(catclust_table *to, int64_t to_row, const catclust_table *from,
+                                  int64_t from_row) {
+    for (int64_t b = 0; b < from->layout->n_blocks; b++)
+        cc_row_entries(to, to_row)[b] = cc_row_entries(from, from_row)[b];
+}
+
 void cc_copy_row(catclust_table *to, int64_t to_row, const catclust_table *from, int64_t from_row) {
     int64_t n_planes = from->layout->n_planes, n_numbers = from->layout->n_numbers;
     uint8_t *codes = cc_row_codes(to, to_row);
@@ -53,6 +63,7 @@ void cc_copy_row(catclust_table *to, int64_t to_row, const catclust_table *from,
         else
             ((double *)numbers.first)[j * CC_TILE] = cc_number(given, j);
     }
+    borrow_entries(to, to_row, from, from_row);
     if (to->weights) to->weights[to_row] = cc_weight(from->weights, from_row);
 }
 
@@ -74,6 +85,8 @@ void cc_gather_rows(catclust_table *to, int64_t to_row, const catclust_table *fr
         gather(numbers, given, 1, layout->n_numbers, picks, count);
     else
         gather(numbers, given, sizeof(double), layout->n_numbers, picks, count);
+    for (int i = 0; layout->n_blocks && i < count; i++)
+        borrow_entries(to, to_row + i, from, tile * CC_TILE + picks[i]);
 }
 
 bool cc_rows_overlap(const catclust_table *a, int64_t a_row, const catclust_table *b,
@@ -86,6 +99,10 @@ bool cc_rows_overlap(const catclust_table *a, int64_t a_row, const catclust_tabl
             cc_read_code(column, b_codes, CC_TILE) != CC_MISSING)
             return true;
     }
+    for (int64_t j = 0; j < layout->n_blocks; j++)
+        if (layout->blocks[j].weight > 0 && !cc_is_missing(cc_row_entries(a, a_row) + j) &&
+            !cc_is_missing(cc_row_entries(b, b_row) + j))
+            return true;
     const cc_numbers a_numbers = cc_row_numbers(a, a_row), b_numbers = cc_row_numbers(b, b_row);
     for (int64_t j = 0; j < layout->n_numbers; j++)
         if (layout->number_weights[j] > 0 &&
@@ -119,7 +136,7 @@ catclust_status catclust_table_take(const catclust_table *table, const int64_t *
     memcpy(taken->magnitudes, table->magnitudes, (size_t)table->layout->n_numbers * sizeof(double));
     taken->code_gaps = table->code_gaps;
     taken->number_gaps = table->number_gaps;
-    return CATCLUST_OK;
+    return cc_own_entries(out);
 }
 
 void catclust_table_free(catclust_table *table) {

@@ -11,6 +11,23 @@ typedef struct {
     double origin, unit;
 } cc_scale;
 
+/* What one row stores of one block. Codes ascend from 1, and only the unseen one may repeat. A
+ * missing cell is the one code CC_MISSING. */
+typedef struct {
+    const int32_t *codes;
+    const double *values; /* null if all are 1 */
+    int64_t count;
+    double squares; /* the sum of the values' */
+} cc_entries;
+
+static inline bool cc_is_missing(const cc_entries *entries) {
+    return entries->count > 0 && entries->codes[0] == CC_MISSING;
+}
+
+static inline double cc_entry(const cc_entries *entries, int64_t i) {
+    return entries->values ? entries->values[i] : 1;
+}
+
 /* The last tile is padded with zeros. Kernels compute on the padding and consumers ignore it. */
 struct catclust_table {
     const catclust_layout *layout;
@@ -22,6 +39,9 @@ struct catclust_table {
     double total_weight;
     double *magnitudes;          /* per number: no value is larger in size */
     bool code_gaps, number_gaps; /* false promises that no such cell is missing */
+    cc_entries *entries;         /* [row][block], into compressed sparse rows */
+    int64_t n_entries;           /* in all rows */
+    double largest_entry;        /* no value of a block is larger in size */
     cc_arena arena;
 };
 
@@ -38,7 +58,7 @@ catclust_table *cc_table_like(cc_arena *arena, const catclust_table *table, int6
 void cc_table_seal_weights(catclust_table *table);
 
 /* Copies the cells and the weight of one row; the tables may be the same. Here and below, `to` has
- * the same scales as `from`, or here none. */
+ * the same scales as `from`, or here none. It borrows the entries of blocks. */
 void cc_copy_row(catclust_table *to, int64_t to_row, const catclust_table *from, int64_t from_row);
 
 /* Copies the cells of rows `picks` of a tile to the rows from `to_row` on, within one tile. */
@@ -59,6 +79,16 @@ static inline int cc_rows_in_tile(int64_t n_rows, int64_t tile) {
 /* A row's first cell; the next column is CC_TILE entries further on. */
 static inline uint8_t *cc_row_codes(const catclust_table *table, int64_t row) {
     return table->codes + row / CC_TILE * CC_TILE * table->layout->n_planes + row % CC_TILE;
+}
+
+/* A row's entries, one for each block. */
+static inline cc_entries *cc_row_entries(const catclust_table *table, int64_t row) {
+    return table->entries + row * table->layout->n_blocks;
+}
+
+/* The cells that a row stores on average, for estimates of time. */
+static inline double cc_row_cells(const catclust_table *table) {
+    return (double)table->layout->n_columns + (double)table->n_entries / (double)table->n_rows;
 }
 
 static inline size_t cc_number_size(const catclust_table *table) {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "table/blocks.h"
+
 enum { NUMBERS = 1, N_FIELDS = 7 };
 
 typedef struct {
@@ -46,16 +48,24 @@ void cc_table_dump(const catclust_table *table, char *bytes) {
             dump_numbers(table, bytes);
         else if (fields[i].size)
             memcpy(bytes, fields[i].data, (size_t)fields[i].size);
+    cc_entries_dump(table, bytes);
 }
 
 catclust_status cc_table_restore(const catclust_layout *layout, int64_t n_rows, bool weighted,
-                                 const char *bytes, catclust_table **out) {
+                                 const char *bytes, int64_t n_bytes, catclust_table **out) {
+    n_bytes -= cc_table_bytes(layout, n_rows, weighted);
+    if (n_bytes < 0) return CATCLUST_INVALID;
     if (!(*out = cc_table_new(layout, n_rows, weighted, NULL))) return CATCLUST_NO_MEMORY;
     field fields[N_FIELDS];
     list_fields(*out, weighted, fields);
     for (int i = 0; i < N_FIELDS; bytes += fields[i++].size)
         if (fields[i].size) memcpy(fields[i].data, bytes, (size_t)fields[i].size);
-    return CATCLUST_OK;
+    catclust_status status = cc_entries_restore(*out, bytes, n_bytes);
+    if (status) {
+        catclust_table_free(*out);
+        *out = NULL;
+    }
+    return status;
 }
 
 catclust_status cc_table_concatenate(catclust_table *const *parts, int64_t n_parts,
@@ -79,5 +89,5 @@ catclust_status cc_table_concatenate(catclust_table *const *parts, int64_t n_par
         whole->number_gaps |= parts[i]->number_gaps;
     }
     cc_table_seal_weights(whole);
-    return CATCLUST_OK;
+    return cc_own_entries(out);
 }

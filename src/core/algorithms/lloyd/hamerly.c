@@ -3,7 +3,7 @@
  * The root of a cost to modes or means obeys the triangle inequality, over any set of observed
  * cells. So a row keeps its label until the moves of its own centre and of the fastest other one
  * have used up its margin. The remaining rows are gathered into full tiles, unless the kernel can
- * pick them. */
+ * pick them. Costs in blocks are differences of sums, whose roots are too rough for this. */
 #include "algorithms/lloyd/lloyd.h"
 
 enum { FEWEST_CENTRES = 8, TILES_PER_TASK = 64 };
@@ -11,7 +11,7 @@ enum { FEWEST_CENTRES = 8, TILES_PER_TASK = 64 };
 void cc_prepare_bounds(cc_lloyd *lloyd) {
     const catclust_table *table = lloyd->table;
     if (lloyd->centres->kind == CATCLUST_HISTOGRAMS || cc_sum_is_count(&lloyd->assigner->metric) ||
-        lloyd->centres->n_centres < FEWEST_CENTRES)
+        lloyd->centres->n_centres < FEWEST_CENTRES || table->layout->n_blocks)
         return;
     cc_arena *arena = &lloyd->run->arena;
     int64_t height = (int64_t)lloyd->run->n_threads * CC_TILE;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/block_centres.h"
 #include "model/centres.h"
 #include "runtime/random.h"
 #include "summary/summary.h"
@@ -118,6 +119,18 @@ static void closest_tile(cc_worker worker, int64_t tile) {
     self->sums[tile] = (double)(tile * CC_TILE + best);
 }
 
+/* Items are drawn by their shares. Sparse numbers are those of one random row. */
+static void draw_block(seeding *self, int64_t b) {
+    const cc_block_column *block = &self->table->layout->blocks[b];
+    if (block->role == CC_SPARSE) {
+        int64_t row = cc_random_below(&self->random, self->table->n_rows);
+        cc_block_from_entries(block, cc_row_entries(self->table, row) + b, self->scratch);
+        return;
+    }
+    for (int64_t slot = block->slot + 1; slot <= block->slot + block->width; slot++)
+        self->scratch[slot] = cc_random_unit(&self->random) < self->centres->background[slot];
+}
+
 /* Huang: the row closest to levels drawn by frequency, and to numbers drawn from random rows. */
 static int64_t closest_to_draw(seeding *self) {
     const catclust_layout *layout = self->table->layout;
@@ -129,6 +142,7 @@ static int64_t closest_to_draw(seeding *self) {
             cc_locate(self->centres->background + column->slot, column->n_levels + 1, &target);
         self->scratch[column->slot + cc_max(code, CC_MISSING)] = 1;
     }
+    for (int64_t b = 0; b < layout->n_blocks; b++) draw_block(self, b);
     for (int64_t j = 0; j < layout->n_numbers; j++) {
         int64_t row = cc_random_below(&self->random, self->table->n_rows);
         self->scratch[layout->n_slots + j] = cc_number(cc_row_numbers(self->table, row), j);
@@ -153,6 +167,17 @@ static void density_tile(cc_worker worker, int64_t tile) {
         for (int r = 0; r < count; r++)
             densities[r] += counts[cc_read_code(&column, codes + r, CC_TILE)];
     }
+    for (int64_t b = 0; b < layout->n_blocks; b++) {
+        const cc_block_column *block = &layout->blocks[b];
+        const double *counts = self->scratch + block->slot;
+        for (int r = 0; block->role != CC_SPARSE && r < count; r++) {
+            const cc_entries *entries = cc_row_entries(self->table, tile * CC_TILE + r) + b;
+            if (cc_is_missing(entries)) continue;
+            double sum = counts[CC_MISSING];
+            for (int64_t i = 0; i < entries->count; i++) sum += counts[entries->codes[i]];
+            densities[r] += block->weight * sum / (block->role == CC_SET ? fmax(1, entries->squares) : 1);
+        }
+    }
 }
 
 /* Frequencies are rounded to counts of 2^-32 of the weight, so that equal densities tie exactly. */
@@ -163,6 +188,17 @@ static void prioritise_by_density(seeding *self) {
         const cc_category *column = &layout->categories[j];
         for (int64_t slot = column->slot; slot < column->slot + column->n_levels + 2; slot++)
             self->scratch[slot] = column->weight * rint(self->centres->background[slot] * scale);
+    }
+    /* A set has its items' mean frequency. Flags start from all absent, which slot 0 holds. */
+    for (int64_t b = 0; b < layout->n_blocks; b++) {
+        const cc_block_column *block = &layout->blocks[b];
+        double *counts = self->scratch + block->slot;
+        for (int32_t code = 1; code <= block->width; code++) {
+            double present = rint(self->centres->background[block->slot + code] * scale);
+            double absent = block->role == CC_FLAGS ? rint(scale) - present : 0;
+            counts[code] = present - absent;
+            counts[CC_MISSING] += absent;
+        }
     }
     self->priorities = CC_NEW(&self->run->arena, double, self->table->n_tiles *CC_TILE);
     cc_parallel_for(self->run, pass(self), density_tile);
@@ -240,7 +276,9 @@ catclust_status catclust_centres_start(const catclust_table *table, catclust_sta
 
     /* Two indicators differ where two levels do. */
     if (centres->kind == CATCLUST_MEANS) self.candidates->metric.spec.mismatch_cost = 2;
-    self.blocks = cc_split(table->n_tiles, 2 * cc_tile_ns(&self.candidates->metric));
+    self.candidates->probes.block_kind = centres->kind;
+    self.candidates->probes.count = 2;
+    self.blocks = cc_assigner_blocks(self.candidates, table);
     for (int r = 0; r < CC_TILE; r++) {
         self.full[r] = 1;
         self.last[r] = r < cc_rows_in_tile(table->n_rows, table->n_tiles - 1);
