@@ -46,8 +46,8 @@ CALLS = [
     "cc.GrowingCellStructures(40_000, schema=ids).fit(wide)",
     "cc.KMeans(5000, init=table[:5000], max_iter=1).fit(table[:5000]).transform(table)",
     "cc.describe(wide, labels // 2, schema=ids)",
-    "cc.KModes().fit(sparse.csr_array((10**6, 10**5)))",
-    "cc.KMeans().fit(baskets)",
+    "cc.KModes().fit(2 * sparse.eye(10**6, 10**5))",
+    "cc.KMeans(schema=cc.Schema(ignore=[0])).fit(baskets)",
 ]
 
 

@@ -304,7 +304,7 @@ def _try_out(model: Any) -> None:
     """Ask about an empty row, so that parts which do not fit together fail now and not in use."""
     estimator = model.model_ if isinstance(model, Segmentation) else model
     if (schema := getattr(estimator, "schema_", None)) is not None:
-        row = [[None] * len(schema.columns)]
+        row: Any = [[0] * schema._n_features] if schema._matrix else [[None] * len(schema.columns)]
         with quietly():
             if hasattr(estimator, "predict"):
                 estimator.predict(row)

@@ -13,6 +13,7 @@ from catclust._model.centres import CentreKind, Centres, require_memory_for_resp
 from catclust._native import centres as native
 from catclust._native.mixture import EStep, least_separation
 from catclust._report import progress
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.schema import Schema
 from catclust._table.space import Scaling, Space
 from catclust._typing import Floats, Labels, Seed, TableLike
@@ -26,6 +27,7 @@ class FuzzyClusterer(CentreClusterer):
     _usual_fuzziness: ClassVar[float]
     _kind: ClassVar[CentreKind]
     _numbers: ClassVar[Scaling]
+    _blocks = ALL_BLOCKS
     _model_: Centres
     memberships_: Floats
     fuzziness_: float

@@ -12,6 +12,7 @@ from catclust._model.centres import Centres
 from catclust._native import centres as native
 from catclust._native.genetic import Population
 from catclust._report import progress
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._typing import Floats, Labels, Seed
@@ -72,6 +73,7 @@ class GeneticClustering(CentreClusterer):
     """
 
     _metric = "euclidean"
+    _blocks = ALL_BLOCKS
 
     def __init__(
         self,

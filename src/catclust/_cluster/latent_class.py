@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,6 +15,7 @@ from catclust._fit.centres import CentreClusterer
 from catclust._fit.iteration import NO_LABELS, Run, iterate, run_lloyd
 from catclust._fit.restarts import SOFT_EFFORT, Restarts
 from catclust._fit.rows import Partition, Rows
+from catclust._model.block_classes import chances_of_ties
 from catclust._model.centres import Centres
 from catclust._model.mixture import Mixture, Prior, measured_positions, tally_ties
 from catclust._model.summaries import Summaries
@@ -22,6 +23,8 @@ from catclust._table.errors import NothingObservedError
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.table import match_table
+from catclust._table.blocks import ALL_BLOCKS, Sparse
+from catclust._table.sparse_rows import SparseRows
 from catclust._table.ties import Ties
 from catclust._typing import Array, Floats, Labels, Seed, TableLike
 
@@ -41,8 +44,9 @@ class _Run(Run):
 class LatentClass(CentreClusterer):
     """Fit a mixture in which the columns are independent within each class, by EM.
 
-    Categories have a probability per level, and numbers and ordinal positions are Gaussian. A
-    missing cell drops out of the likelihood, and a column of weight w counts w times.
+    Categories have a probability per level, and numbers and ordinal positions are Gaussian. Each
+    item of a set is there or not, with a probability of its own. A missing cell drops out of the
+    likelihood, and a column of weight w counts w times.
 
     No class's variance falls below the column's own times the chance that two of its cells are
     equal. That is our choice. It hardly touches a continuous column, but keeps a class from
@@ -93,6 +97,7 @@ class LatentClass(CentreClusterer):
     (3, 1.0, (300, 3))
     """
 
+    _blocks = ALL_BLOCKS
     _model_: Mixture
     log_likelihood_: float
     n_iter_: int
@@ -127,19 +132,26 @@ class LatentClass(CentreClusterer):
 
     def _fit(self, training: Training) -> Labels:
         restarts, k = self._check_settings(), training.check_n_clusters(self.n_clusters)
-        rows = Partition.of(Space(training.table.schema, "standard"), training.table)
-        self._learn(restarts, rows, tally_ties(training.table), k)
+        table = training.table
+        rows = Partition.of(Space(table.schema, "standard"), table)
+        prior = self._prior(rows, tally_ties(table))
+        if isinstance(table.schema._matrix, Sparse) and isinstance(table.cells[0], SparseRows):
+            prior = replace(prior, floors=chances_of_ties(table.cells[0], table.weights))
+        self._learn(restarts, rows, prior, k)
         return self._model_.e_step.assign(rows.tiles)[0]
 
     def _fit_partitions(self, partitions: "Partitions") -> None:
         restarts = self._check_settings()
         ties = partitions.reduce(tally_ties) if measured_positions(partitions.schema) else ()
         rows = partitions.pack(Space(partitions.schema, "standard"))
-        self._learn(restarts, rows, ties, check_n_clusters(self.n_clusters, len(rows)))
+        self._learn(
+            restarts, rows, self._prior(rows, ties), check_n_clusters(self.n_clusters, len(rows))
+        )
 
-    def _learn(self, restarts: Restarts, rows: Rows, ties: tuple[Ties, ...], k: int) -> None:
-        prior = Prior.of(rows.space, rows.weight, len(rows), ties, float(self.smoothing))
+    def _prior(self, rows: Rows, ties: tuple[Ties, ...]) -> Prior:
+        return Prior.of(rows.space, rows.weight, len(rows), ties, float(self.smoothing))
 
+    def _learn(self, restarts: Restarts, rows: Rows, prior: Prior, k: int) -> None:
         def resume(run: _Run) -> _Run:
             if (n_found := len(run.centres)) < k:  # the sample had too few distinct rows
                 return self._refine(prior, rows, run.centres.take(np.arange(k) % n_found), None)
@@ -195,12 +207,16 @@ class LatentClass(CentreClusterer):
     @property
     def means_(self) -> dict[Hashable, Floats]:
         """For each numeric or ordinal column, its mean in each class."""
+        if isinstance(self.schema_._matrix, Sparse):
+            return dict(enumerate(self.cluster_centers_.T))
         centres = self._model_.centres
         return {c.name: means for c, means in centres.space.unscale(centres.means).items()}
 
     @property
     def variances_(self) -> dict[Hashable, Floats]:
         """For each numeric or ordinal column, its variance in each class."""
+        if isinstance(matrix := self.schema_._matrix, Sparse):
+            return dict(enumerate((self._model_.variances * matrix.variances).T))
         parts = self._model_.centres.space.by_number(self._model_.variances)
         return {c.name: np.mean(variances, axis=0) * c.spread**2 for c, variances in parts.items()}
 

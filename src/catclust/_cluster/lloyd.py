@@ -17,6 +17,7 @@ from catclust._fit.rows import Partition
 from catclust._model.centres import CentreKind, Centres
 from catclust._model.summaries import Summaries
 from catclust._numeric import total_cost
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.read.containers import is_dask
 from catclust._table.schema import Schema
 from catclust._table.space import Scaling, Space
@@ -32,6 +33,7 @@ _ROUNDING = 1e-20  # the cost of a row to a centre that is on it
 class LloydClusterer(CentreClusterer):
     """Alternates between giving each row to its nearest centre and taking the centres afresh."""
 
+    _blocks = ALL_BLOCKS
     _kind: ClassVar[CentreKind]
     _numbers: ClassVar[Scaling]
     _model_: Centres

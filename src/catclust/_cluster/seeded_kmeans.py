@@ -15,6 +15,7 @@ from catclust._fit.rows import Partition
 from catclust._model.centres import Centres, require_memory_for_centres
 from catclust._model.summaries import Summaries
 from catclust._report import progress
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.table import Table
@@ -57,6 +58,8 @@ class SeededKMeans(CentreClusterer):
     >>> cc.SeededKMeans(random_state=0).fit(X).n_clusters_
     4
     """
+
+    _blocks = ALL_BLOCKS
 
     def __init__(
         self,

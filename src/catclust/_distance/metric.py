@@ -14,6 +14,7 @@ from catclust._native.table import Tiles
 from catclust._report import warn
 from catclust._sampling import systematic_sample
 from catclust._state import State
+from catclust._table.blocks import NO_BLOCKS, require_support
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers
 from catclust._table.column import Column
 from catclust._table.cyclic import Cyclic
@@ -50,6 +51,7 @@ class Metric(State):
     def fit(cls, name: str, table: Table, *, expect_gaps: bool = True) -> "Metric":
         """Freeze a metric on a table that was read as its definition asks."""
         definition = METRICS[name]
+        require_support(table.schema, f"The metric {name!r}", NO_BLOCKS)
         space = Space(
             table.schema,
             definition.numbers,

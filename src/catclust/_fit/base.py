@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,7 @@ from catclust._checks import check_count, check_weights, is_estimator
 from catclust._distance.metric import is_precomputed
 from catclust._model.base import Model
 from catclust._report import warn
+from catclust._table.blocks import NO_BLOCKS, require_support
 from catclust._table.column import Reading
 from catclust._table.errors import NoRowsError, NothingObservedError, rows_numbered
 from catclust._table.growth import grow_table
@@ -62,6 +63,7 @@ class Estimator(BaseEstimator):
     """
 
     _reading: ClassVar[Reading] = "mixed"
+    _blocks: ClassVar[frozenset[str]] = NO_BLOCKS  # the kinds of sets and sparse rows that it takes
     _model_: Model
     schema: Schema | None
     schema_: Schema
@@ -107,6 +109,7 @@ class Estimator(BaseEstimator):
         reading: Reading | None = None,
         *,
         grow: bool = False,
+        blocks: Collection[str] | None = None,
     ) -> Training:
         """Learn the schema, or grow it, as if rows of weight 0 or with no cell were not there."""
         schema = self.schema_ if grow else schema_of(X, self.schema)
@@ -117,12 +120,13 @@ class Estimator(BaseEstimator):
         if weights is not None and not used.all():
             rows = np.flatnonzero(used)
             source, weights = source.take(rows), weights[rows]
-        reading = reading or self._reading
+        reading, blocks = reading or self._reading, self._blocks if blocks is None else blocks
         with rows_numbered(rows):
             if grow:
                 table = grow_table(source, self.schema_, reading, weights, type(self).__name__)
             else:
-                table = fit_table(source, schema, reading, weights)
+                table = fit_table(source, schema, reading, weights, blocks)
+        require_support(table.schema, type(self).__name__, blocks)
         empty = table.empty_rows()
         if empty.all():
             raise NothingObservedError
@@ -164,7 +168,7 @@ class Estimator(BaseEstimator):
 
     def _adopt(self, schema: Schema) -> None:
         self.schema_ = schema
-        self.n_features_in_ = len(schema.columns)
+        self.n_features_in_ = schema._n_features
         if all(isinstance(name, str) for name in schema.names):
             self.feature_names_in_ = np.array(schema.names, dtype=object)
 
@@ -221,6 +225,7 @@ class Clusterer(ClusterMixin, Estimator, ABC):
                 from catclust._fit.dask_frames import Partitions  # noqa: PLC0415 - optional
 
                 partitions = Partitions(X, sample_weight, schema_of(X, self.schema), self._reading)
+                require_support(partitions.schema, type(self).__name__, self._blocks)
                 draft._fit_partitions(partitions)
                 draft._adopt(partitions.schema)
                 draft.labels_ = draft.predict(X)

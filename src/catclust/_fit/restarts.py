@@ -83,11 +83,16 @@ class Restarts:
 
     def limits(self, space: Space) -> tuple[int, float]:
         """Give the most iterations of a run, and the summed squared movement that ends it."""
-        frequencies = space.slots.categories(global_centroid(space))
+        frequencies = global_centroid(space)[: space.slots.n_category_slots]
         variances = [(c.std / space.scale(c)[1]) ** 2 for c in space.numeric if not c.is_empty]
-        n_features = len(variances) + np.count_nonzero(frequencies)
-        mean_variance = (sum(variances) + np.sum(frequencies * (1 - frequencies))) / n_features
-        return self.max_iter, self.tol * float(mean_variance)
+        n_features = len(variances) + int(np.count_nonzero(frequencies))
+        total = sum(variances) + np.sum(frequencies * (1 - frequencies))
+        for block in space.blocks:
+            total += np.sum(block.variances / space.units(block) ** 2)
+            n_features += block.width
+            if block.kind == "flags":  # one share moves for the two levels of a yes/no column
+                n_features += int(np.count_nonzero(block.variances))
+        return self.max_iter, self.tol * float(total / max(n_features, 1))
 
     def search(
         self,
@@ -101,7 +106,12 @@ class Restarts:
         require_memory_for_centres(
             space, k, "Ask for fewer clusters, or ignore the columns with the most levels."
         )
-        plan = self._plan(len(rows) * len(space.columns) * k, effort)
+        plan = self._plan(
+            len(rows)
+            * (space.schema._n_features if space.schema._matrix else len(space.columns))
+            * k,
+            effort,
+        )
 
         def run(start: tuple[str | None, int], best: RunT | None) -> RunT:
             method, seed = start

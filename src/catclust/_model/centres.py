@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from catclust._model.summaries import Summaries
 from catclust._native import centres as native
 from catclust._native.mixture import EStep
 from catclust._native.table import Tiles
+from catclust._table.blocks import Flags, Set
 from catclust._table.space import Space
 from catclust._table.table import restore
 from catclust._table.transfer import Transfer
@@ -45,6 +47,8 @@ def global_centroid(space: Space) -> Floats:
     centroid = np.zeros(space.slots.centre_width)
     for column, frequencies in zip(space.categorical, space.slots.levels(centroid), strict=True):
         frequencies[:] = column.counts / (column.counts.sum() or 1)
+    for block, means in zip(space.blocks, space.slots.blocks(centroid), strict=True):
+        means[:] = block.means / space.units(block)
     scales = zip(space.numeric, map(space.scale, space.numeric), strict=True)
     space.slots.numbers(centroid)[:] = [(c.mean - origin) / unit for c, (origin, unit) in scales]
     return centroid
@@ -174,7 +178,14 @@ class Centres(CentreModel):
         space = self.space
         weights = [c.weight * space.category_weight for c in space.categorical]
         per_slot = np.array(weights)[space.slots.columns]
-        scales = np.sqrt([*per_slot, *(c.weight for c in space.numeric)])
+        per_block = [
+            np.full(
+                span.stop - span.start,
+                space.block_weight(b) * (2 if isinstance(b, Flags) else 1 / b.mean_size),
+            )
+            for b, span in zip(space.blocks, space.slots.block_spans, strict=True)
+        ]
+        scales = np.sqrt(np.concatenate([per_slot, *per_block, [c.weight for c in space.numeric]]))
         points: Floats = np.nan_to_num(self.values * scales)  # an empty column has no mean
         return points
 
@@ -182,6 +193,12 @@ class Centres(CentreModel):
         """Give each centre's most frequent levels and its means, as a table like the fitted one."""
         space = self.space
         columns: dict[Hashable, list[Any]] = {}
+        for block, means in zip(space.blocks, space.slots.blocks(self.values), strict=True):
+            if isinstance(block, Flags):
+                return np.array(block.levels)[block.modes(means).astype(np.intp)]
+            if not isinstance(block, Set):
+                return means * space.units(block)
+            columns[block.name] = [list(compress(block.levels, m)) for m in block.modes(means)]
         for column, shares in zip(space.categorical, space.slots.levels(self.values), strict=True):
             columns[column.name] = [column.levels[s.argmax()] if s.any() else None for s in shares]
         return restore(space.schema, columns | space.values_of(self.means))
@@ -190,6 +207,16 @@ class Centres(CentreModel):
         """For each categorical column and each of its levels, give the share in each centre."""
         pairs = zip(self.space.categorical, self.space.slots.levels(self.values), strict=True)
         found = {c.name: dict(zip(c.levels, shares.T.copy(), strict=True)) for c, shares in pairs}
+        for block, shares in zip(
+            self.space.blocks, self.space.slots.blocks(self.values), strict=True
+        ):
+            if isinstance(block, Flags):
+                both = np.stack([1 - shares.T, shares.T], axis=1)
+                return {
+                    j: dict(zip(block.levels, pair, strict=True)) for j, pair in enumerate(both)
+                }
+            if isinstance(block, Set):
+                found[block.name] = dict(zip(block.levels, shares.T.copy(), strict=True))
         return {name: found[name] for name in self.space.schema.names if name in found}
 
     def moved_to(self, space: Space, kind: CentreKind) -> "Centres":

@@ -10,11 +10,13 @@ from functools import cached_property
 
 import numpy as np
 
+from catclust._model.block_classes import bernoulli_costs, gaussian_costs
 from catclust._model.centres import CentreModel, Centres, global_centroid
 from catclust._model.summaries import Summaries
 from catclust._native import centres as native
 from catclust._native.mixture import EStep
 from catclust._state import State
+from catclust._table.blocks import Flags, Set, Sparse
 from catclust._table.cells import as_numbers
 from catclust._table.column import Column
 from catclust._table.schema import Schema
@@ -45,7 +47,7 @@ class Prior(State):
         tallies = dict(zip(measured_positions(space.schema), ties, strict=True))
         floors = [
             tallies[j].chance if j in tallies else _chance_of_tie(space.schema.columns[j])
-            for j in space.positions[len(space.categorical) :]
+            for j in space.positions[len(space.positions) - len(space.numeric) :]
         ]
         return cls(space, smoothing * row, row / (total + row), np.array(floors))
 
@@ -64,10 +66,15 @@ class Prior(State):
         """Take the M step, with `extra` pseudo-weight (classes x 1) besides the prior's."""
         pseudo, k = self.pseudo_weight + extra, len(summaries.values)
         smoothed = summaries.values + pseudo * self._average_row
-        values = native.from_summaries(self.space.layout, smoothed, self._centroid)
+        observed, squares, pooled = summaries.observed, summaries.squares, smoothed
+        if isinstance(self.space.schema._matrix, Sparse):
+            observed, pooled, slots = summaries.weights[:, None], summaries.values, self.space.slots
+            (sums,), (raw,) = slots.blocks(summaries.counts), slots.block_squares(summaries.counts)
+            squares = np.maximum(raw - sums**2 / np.maximum(observed, _LEAST_PROBABILITY), 0)
+        values = native.from_summaries(self.space.layout, pooled, self._centroid)
         # Pseudo-rows spread a k-th as widely as the table, as classes side by side would.
-        observed = np.maximum(summaries.observed + pseudo, _LEAST_PROBABILITY)
-        variances = np.maximum((summaries.squares + pseudo / k**2) / observed, self.floors)
+        observed = np.maximum(observed + pseudo, _LEAST_PROBABILITY)
+        variances = np.maximum((squares + pseudo / k**2) / observed, self.floors)
         return Mixture(self, smoothed[:, 0] / smoothed[:, 0].sum(), values, variances)
 
     def start_from(self, partition: Summaries) -> "Mixture":
@@ -81,8 +88,11 @@ class Prior(State):
             if block.any():
                 odds = np.exp((np.arange(block.shape[1]) == block.argmax(axis=1)[:, None]) / 2)
                 block[:] = odds / (block.shape[1] - 1 + math.exp(1 / 2))
+        for column, shares in zip(self.space.blocks, self.space.slots.blocks(values), strict=True):
+            if isinstance(column, Set | Flags):
+                shares[:] = 1 / (1 + np.exp(1 / 2 - column.modes(shares)))
         k = len(centres)
-        return Mixture(self, np.full(k, 1 / k), values, np.ones_like(centres.means))
+        return Mixture(self, np.full(k, 1 / k), values, np.ones((k, len(self.floors))))
 
     @cached_property
     def slot_terms(self) -> tuple[Floats, Floats]:
@@ -118,12 +128,20 @@ class Mixture(CentreModel):
         """The classes as costs, in the order that the E step takes them."""
         space = self.prior.space
         (factors, constants), (halves, log_units) = self.prior.slot_terms, self.prior.number_terms
+        levels, variances = slice(space.slots.n_category_slots), self.variances[:, : len(halves)]
+        blocks = [
+            gaussian_costs(block, means, self.variances)
+            if isinstance(block, Sparse)
+            else bernoulli_costs(block, means, self.prior.unseen_probability)
+            for block, means in zip(space.blocks, space.slots.blocks(self.values), strict=True)
+        ]
         costs = [
             -_log(self.weights[:, None]),
-            constants - factors * _log(space.slots.categories(self.values)),
-            halves * (log_units + np.log(self.variances)),
+            constants[levels] - factors[levels] * _log(self.values[:, levels]),
+            *blocks,
+            halves * (log_units + np.log(variances)),
             space.slots.numbers(self.values),
-            halves / self.variances,
+            halves / variances,
         ]
         return EStep.of_classes(space.layout, np.concatenate(costs, axis=1))
 
@@ -148,13 +166,18 @@ class Mixture(CentreModel):
         categories = [c for c in space.categorical if c.weight and not c.is_empty]
         levels = sum(int(np.count_nonzero(c.counts)) - 1 for c in categories)
         numbers = sum(_varies(c) for c in space.numeric if c.weight)
+        for block in (block for block in space.blocks if block.weight):
+            levels += (1 + isinstance(block, Sparse)) * int(np.count_nonzero(block.variances > 0))
         return k - 1 + k * (levels + 2 * numbers)
 
     def moved_to(self, prior: Prior) -> "Mixture":
         """Restate the classes for another table, to go on from where they are."""
         old = self.prior.space
         centres = self.centres.moved_to(prior.space, "means")
-        variances = np.ones_like(centres.means)
+        variances = np.ones((len(centres), len(prior.floors)))
+        before, after = old.schema._matrix, prior.space.schema._matrix
+        if isinstance(before, Sparse) and isinstance(after, Sparse):
+            variances = self.variances * (old.units(before) / prior.space.units(after)) ** 2
         Transfer.between(old, prior.space).carry_numbers(self.variances, variances, power=2)
         return Mixture(prior, self.weights, centres.values, np.maximum(variances, prior.floors))
 

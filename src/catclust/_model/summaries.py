@@ -63,6 +63,8 @@ class Summaries(State):
         # Until it is carried over, a column is missing in every row.
         moved.weights[:] = self.weights
         moved.counts[:, space.slots.missing] = self.weights[:, None]
+        for slots in space.slots.by_block(moved.counts):
+            slots[:, 0] = self.weights
         transfer.carry_levels(self.counts, moved.counts)
         for order in range(3):
             transfer.carry_numbers(self._moment(order), moved._moment(order), order)
@@ -103,6 +105,10 @@ class Summaries(State):
         return self.space.slots.moments(self.values)[:, order]
 
     def by_column(self) -> list[Floats]:
-        """Give views: clusters x codes for each category, then clusters x moments per number."""
+        """Give views: clusters x codes per category and block, then x moments per number."""
         slots = self.space.slots
-        return [*slots.by_code(self.counts), *slots.moments(self.values).transpose(2, 0, 1)]
+        return [
+            *slots.by_code(self.counts),
+            *slots.by_block(self.counts),
+            *slots.moments(self.values).transpose(2, 0, 1),
+        ]

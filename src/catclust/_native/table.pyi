@@ -14,7 +14,11 @@ class Layout:
     n_columns: int
     n_slots: int
     n_numbers: int
-    def __init__(self, columns: list[tuple[str, int, float]], blocks: Sequence[tuple[str, int, bool, float, float]] = ...) -> None: ...
+    def __init__(
+        self,
+        columns: list[tuple[str, int, float]],
+        blocks: Sequence[tuple[str, int, bool, float, float]] = ...,
+    ) -> None: ...
 
 class Rule:
     def __init__(
@@ -41,7 +45,11 @@ class Tiles:
 
 def concatenate(parts: list[Tiles]) -> Tiles: ...
 def pack(
-    layout: Layout, vectors: list[Array], rules: list[Rule], weights: Floats | None, blocks: Sequence[tuple[Array, Array, Floats | None]] = ...
+    layout: Layout,
+    vectors: list[Array],
+    rules: list[Rule],
+    weights: Floats | None,
+    blocks: Sequence[tuple[Array, Array, Floats | None]] = ...,
 ) -> Tiles: ...
 
 class ArrayPacker:

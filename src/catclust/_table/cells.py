@@ -207,11 +207,14 @@ def from_objects(objects: Array, name: Hashable) -> Cells:
     except TypeError:
         if any(cell is np.ma.masked for cell in objects):
             return from_list([None if cell is np.ma.masked else cell for cell in objects], name)
+        if any(isinstance(cell, list | set | np.ndarray) for cell in objects):
+            return from_list(list(map(_frozen, objects)), name)
         for row, cell in enumerate(objects):
-            if not isinstance(cell, Hashable) or isinstance(cell, tuple):
+            if not _is_hashable(cell):
                 raise TypeError(
                     f"Row {row} of column {name!r} holds an unhashable {type(cell).__name__}; each "
-                    "cell of the argument must be a string, a number, a time or missing."
+                    "cell of the argument must be a string, a number, a time, a list of those "
+                    "or missing."
                 ) from None
         raise
     cells = type_values(_normalised(codes, values, counts, "text"), name)
@@ -231,6 +234,22 @@ def _comes_twice(value: Any) -> bool:
         return False
     plain = datetime.combine(value.date(), value.timetz())
     return plain.replace(fold=0).utcoffset() != plain.replace(fold=1).utcoffset()
+
+
+def _frozen(cell: Any) -> Any:
+    """Make a list, a set or an array hashable."""
+    cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    return (
+        tuple(cell)
+        if isinstance(cell, list)
+        else frozenset(cell)
+        if isinstance(cell, set)
+        else cell
+    )
+
+
+def _is_hashable(cell: Any) -> bool:
+    return all(map(_is_hashable, cell)) if isinstance(cell, tuple) else isinstance(cell, Hashable)
 
 
 def from_list(values: Sequence[Any], name: Hashable) -> Cells:

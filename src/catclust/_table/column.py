@@ -56,6 +56,7 @@ class Column(State, ABC):
     name : hashable
         Its name, or its position in a table without names.
     kind : {"nominal", "ordinal", "numeric", "asymmetric", "cyclic", "binned", "arcs", "ignored"}
+        Or "set"; or "flags" or "sparse", where a whole sparse matrix is held as one column.
     inferred_from : {"text", "category", "boolean", "number", "code", "flag", "ticks", "empty"}
         What its cells were, or None if its kind was declared.
     reason : str
@@ -89,6 +90,7 @@ class Column(State, ABC):
 
     kind: ClassVar[str]
     is_ignored: ClassVar[bool] = False
+    is_block: ClassVar[bool] = False  # its rows store only the items or numbers that they have
     is_measured: ClassVar[bool] = False  # its cells are read as numbers
     is_continuous: ClassVar[bool] = False  # it has moments in place of levels
     is_ordered: ClassVar[bool] = False  # the positions of its levels can serve as numbers

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from catclust._native import scan
 from catclust._table import conform, diagnostics
+from catclust._table.blocks import Set, holds_sets, warn_of_joined_items
 from catclust._table.cells import Cells, Coded, Numbers, Origin, as_numbers, code_numbers
 from catclust._table.column import Column, Observed, Reading, TextRule
 from catclust._table.kinds import Asymmetric, Binned, Ignored, Nominal, Numeric, Ordinal
@@ -66,6 +67,8 @@ def _draft(name: Hashable, cells: Cells, declared: Declared) -> _Draft:
     raw, kind = cells, declared.kind
     if declared.missing_values:
         cells = conform.without(raw, declared.missing_values, name)
+    if kind is Set or (kind is None and isinstance(cells, Coded) and holds_sets(cells)):
+        return _Draft(name, declared, cells, Set, None if kind else "text")
     if kind in {None, Asymmetric} and conform.holds_ticks(raw, cells):
         cells = conform.as_ticks(raw, declared.missing_values)
     elif kind is None and isinstance(cells, Coded) and cells.origin == "text":
@@ -82,6 +85,8 @@ def _draft(name: Hashable, cells: Cells, declared: Declared) -> _Draft:
         return _Draft(name, declared, cells, Numeric, "number")
     if cells.order is not None:
         return _Draft(name, declared, cells, Ordinal, "category")
+    if cells.origin == "text":
+        warn_of_joined_items(name, cells)
     return _Draft(name, declared, cells, Nominal, cells.origin)
 
 
@@ -184,7 +189,7 @@ def _code(drafts: list[_Draft]) -> None:
 def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Floats | None) -> Column:
     kind, cells, declared = draft.kind, draft.cells, draft.declared
     text: TextRule = "parsed"
-    if isinstance(cells, Coded):
+    if isinstance(cells, Coded) and kind is not Set:
         order = declared.order or cells.order
         if cells.origin == "empty" or str in map(type, order or cells.values):
             text = "folded"
@@ -205,9 +210,12 @@ def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Float
         text=text,
         period=declared.period,
     )
+    if isinstance(column, Set):
+        column = replace(column, separator=declared.separator)
     order = conform.order_without(declared.order, declared.missing_values)
     column = column.learn(Observed(cells, weights, order, draft.profile))
-    diagnostics.check_column(column, cells)
+    if kind is not Set:
+        diagnostics.check_column(column, cells)
     return column
 
 

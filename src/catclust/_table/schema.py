@@ -12,6 +12,7 @@ import numpy as np
 
 from catclust._checks import check_choice, check_real
 from catclust._state import State
+from catclust._table.blocks import Matrix, Set
 from catclust._table.cells import Cells
 from catclust._table.codebook import check_titles, check_value_labels
 from catclust._table.column import Column, Period
@@ -30,8 +31,9 @@ _KINDS = {  # by the argument that declares each
     "asymmetric": Asymmetric,
     "cyclic": Cyclic,
     "ignore": Ignored,
+    "sets": Set,
 }
-_DETAILS = {"ordinal": "order", "cyclic": "period"}  # what a dictionary says of each column
+_DETAILS = {"sets": "separator", "ordinal": "order", "cyclic": "period"}  # what a dictionary says of each column
 _LARGEST_WEIGHT = 1e20  # times the largest square, it leaves room for a finite sum
 
 
@@ -43,6 +45,7 @@ class Declared(NamedTuple):
     weight: float = 1.0
     missing_values: tuple[Any, ...] = ()
     period: Period | None = None
+    separator: str | None = None
 
 
 def read_unless_ignored(source: RawTable, declarations: Sequence[Declared]) -> list[Cells | None]:
@@ -91,6 +94,8 @@ class Schema(State):
     missing_values : list or dict
         What stands for a gap, such as 99 or "Don't know": in every column, or by column. A range
         is ``(low, high)``, or ``{"lo": low, "hi": high}`` as in pyreadstat's ``missing_ranges``.
+    sets : list, dict or "all"
+        Columns whose cells list several items. Text needs its separator: ``{"tags": ";"}``.
     titles : dict
         What to call columns in descriptions, reports and pictures, such as a survey's questions.
     value_labels : dict of dict
@@ -123,6 +128,7 @@ class Schema(State):
     weights: Mapping[Hashable, float] | Sequence[float] = field(default_factory=dict)
     missing: Literal["skip", "level"] = "skip"
     missing_values: Iterable[Any] | Mapping[Any, Any] = ()
+    sets: ColumnList | Mapping[Hashable, str | None] = ()
     titles: Mapping[Any, str | None] = field(default_factory=dict)
     value_labels: Mapping[Any, Mapping[Any, str]] = field(default_factory=dict)
     columns: tuple[Column, ...] = ()
@@ -159,6 +165,21 @@ class Schema(State):
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
         return {name: j for j, name in enumerate(self.names)}
+
+    @property
+    def _matrix(self) -> Matrix | None:
+        """The one column of a fit that kept a sparse matrix as it was."""
+        return self.columns[0] if self.columns and isinstance(self.columns[0], Matrix) else None
+
+    @property
+    def _n_features(self) -> int:
+        return self._matrix.width if self._matrix else len(self.columns)
+
+    @property
+    def _names_no_column(self) -> bool:
+        return not any(
+            getattr(self, name, None) for name in (*_KINDS, "weights", "cyclic", "missing_values")
+        )
 
     def __getitem__(self, name: Hashable) -> Column:
         return self.columns[_locate(name, self._positions)]
@@ -244,10 +265,10 @@ class Schema(State):
         """Find each fitted column in a new table; None for one that is ignored."""
         wanted = [None if column.is_ignored else j for j, column in enumerate(self.columns)]
         if not (self.named and source.named):
-            if len(source.names) != len(self.columns):
+            if len(source.names) != self._n_features:
                 raise ValueError(
                     f"X has {len(source.names)} features, but {owner} is expecting "
-                    f"{len(self.columns)} features as input."
+                    f"{self._n_features} features as input."
                 )
             return wanted
         names, positions = self.names, {name: j for j, name in enumerate(source.names)}
@@ -291,6 +312,11 @@ def _freeze(kind: str, selection: Any) -> Any:
         return () if selection is None else selection if selection == "all" else (selection,)
     if not isinstance(selection, Mapping):
         return tuple(selection)
+    if kind == "sets":
+        for key, separator in selection.items():
+            if not (separator is None or (isinstance(separator, str) and separator)):
+                raise TypeError(f"The separator of column {key!r} must be text, not {separator!r}.")
+        return dict(selection)
     if kind != "ordinal":
         raise TypeError(f"{kind} takes a list of columns; it takes no dictionary.")
     for key in selection:

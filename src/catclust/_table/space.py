@@ -12,7 +12,8 @@ from catclust._machine import fits_in_memory, require_memory
 from catclust._native import table as native
 from catclust._state import State
 from catclust._table import diagnostics
-from catclust._table.cells import Numbers
+from catclust._table.blocks import Block, Entries, Sparse
+from catclust._table.cells import Cells, Numbers
 from catclust._table.column import SMALLEST_RANGE, Column, Scale
 from catclust._table.indicator import Indicator
 from catclust._table.schema import Schema
@@ -65,11 +66,11 @@ class Space(State):
         if self.schema.named:
             used.sort(key=lambda j: str(columns[j].name))
         parts = [(j, part) for j in used for part in self._parts(columns[j])]
-        return sorted(parts, key=lambda pair: self.is_number(pair[1]))
+        return sorted(parts, key=lambda pair: (self.is_number(pair[1]), pair[1].is_block))
 
     @cached_property
     def positions(self) -> list[int]:
-        """Where each packed column is in the schema: categories, then numbers."""
+        """Where each packed column is in the schema: categories, blocks, then numbers."""
         return [j for j, _ in self._packed]
 
     @cached_property
@@ -80,17 +81,34 @@ class Space(State):
     @cached_property
     def categorical(self) -> list[Column]:
         """The columns packed as codes."""
-        return [column for column in self.columns if not self.is_number(column)]
+        return [
+            column for column in self.columns if not (self.is_number(column) or column.is_block)
+        ]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The columns packed as compressed sparse rows."""
+        return [column for column in self.columns if isinstance(column, Block)]
+
+    def _has_squares(self, block: Block) -> bool:
+        return isinstance(block, Sparse) and self.numbers == "standard"
+
+    def units(self, block: Block) -> Floats:
+        """Give what a block's columns are divided by. Zeros stay zeros, so none is centred."""
+        if isinstance(block, Sparse) and self._has_squares(block):
+            return np.where(block.stds > 0, block.stds, 1)
+        return np.ones(block.width)
 
     @cached_property
     def numeric(self) -> list[Column]:
         """The columns packed as numbers."""
-        return self.columns[len(self.categorical) :]
+        return self.columns[len(self.categorical) + len(self.blocks) :]
 
     @cached_property
     def slots(self) -> Slots:
         """Where the packed columns are in a centre or a summary."""
-        return Slots([len(column.levels) for column in self.categorical], len(self.numeric))
+        blocks = [(block.width, self._has_squares(block)) for block in self.blocks]
+        return Slots([len(c.levels) for c in self.categorical], len(self.numeric), blocks)
 
     @cached_property
     def layout(self) -> native.Layout:
@@ -103,7 +121,15 @@ class Space(State):
             )
             for column in self.categorical
         ]
-        return native.Layout(categories + [("numeric", 0, c.weight) for c in self.numeric])
+        blocks = [
+            (b.kind, b.width, self._has_squares(b), self.block_weight(b), b.mean_size)
+            for b in self.blocks
+        ]
+        return native.Layout(categories + [("numeric", 0, c.weight) for c in self.numeric], blocks)
+
+    def block_weight(self, block: Block) -> float:
+        """Give the weight that the core has for a block."""
+        return block.weight * (1 if isinstance(block, Sparse) else self.category_weight)
 
     @cached_property
     def _is_standard(self) -> bool:
@@ -143,17 +169,25 @@ class Space(State):
 
     def _pack_table(self, table: Table) -> native.Tiles:
         cells = [column for j in self.positions if (column := table.cells[j]) is not None]
-        triples = zip(self.columns, cells, self._scales, strict=True)
-        inputs = [column.pack(found, scale) for column, found, scale in triples]
+        triples = list(zip(self.columns, cells, self._scales, strict=True))
+        inputs = [c.pack(found, scale) for c, found, scale in triples if not c.is_block]
+        blocks = [self._entries(c, found) for c, found, _ in triples if isinstance(c, Block)]
         vectors, rules = [vector for vector, _ in inputs], [rule for _, rule in inputs]
         numbers = vectors[len(self.categorical) :]
         self._require_room(len(table), all(vector.dtype == np.uint8 for vector in numbers))
         try:
-            return native.pack(self.layout, vectors, rules, table.weights)
+            return native.pack(self.layout, vectors, rules, table.weights, blocks)
         except native.BadCellError as error:
             row, j = error.args
-        diagnostics.refuse_infinity(self.columns[j].name, Numbers(vectors[j]))
-        raise ValueError(f"Row {row} of column {self.columns[j].name!r} is too large to square.")
+        name = [*self.categorical, *self.numeric][j].name
+        diagnostics.refuse_infinity(name, Numbers(vectors[j]))
+        raise ValueError(f"Row {row} of column {name!r} is too large to square.")
+
+    def _entries(self, block: Block, cells: Cells) -> Entries:
+        entries = block.entries(cells)
+        if entries.values is None or not self._has_squares(block):
+            return entries
+        return entries._replace(values=entries.values / self.units(block)[entries.codes - 1])
 
     @cached_property
     def _array_packer(self) -> native.ArrayPacker | None:
@@ -171,7 +205,8 @@ class Space(State):
     def by_number(self, values: Floats) -> dict[Column, list[Floats]]:
         """Split rows x numbers among the schema's columns, of which a cyclic one has two."""
         found: dict[Column, list[Floats]] = {}
-        for j, numbers in zip(self.positions[len(self.categorical) :], values.T, strict=True):
+        first = len(self.positions) - len(self.numeric)
+        for j, numbers in zip(self.positions[first:], values.T, strict=True):
             found.setdefault(self.schema.columns[j], []).append(numbers)
         return found
 

@@ -1,6 +1,6 @@
 """A table that has been read and typed once."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,15 +8,18 @@ import numpy as np
 
 from catclust._native import scan
 from catclust._state import State
+from catclust._table.blocks import ALL_BLOCKS, NO_BLOCKS, kind_of_matrix, require_support
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers, type_values
-from catclust._table.column import Reading
+from catclust._table.column import Observed, Reading
 from catclust._table.conform import conform
 from catclust._table.diagnostics import check_layout, check_totals
 from catclust._table.inference import infer
 from catclust._table.read.containers import UNNAMED, build_container, open_container
 from catclust._table.read.lazy import is_lazy
 from catclust._table.read.source import RawTable
+from catclust._table.read.sparse import SparseTable, sparse_rows
 from catclust._table.schema import Schema, read_unless_ignored, undeclared_columns
+from catclust._table.sparse_rows import SparseRows
 from catclust._table.text import format_rows
 from catclust._typing import Array, Floats, Mask, TableLike
 
@@ -57,7 +60,7 @@ class Table(State):
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of rows and columns."""
-        return len(self), len(self.cells)
+        return len(self), self.schema._n_features
 
     @property
     def total_weight(self) -> float:
@@ -70,7 +73,7 @@ class Table(State):
         selected = np.arange(len(self))[rows]
         if selected.ndim != 1 or not len(selected):
             raise IndexError("A Table is indexed by a slice, a mask or a list of at least one row.")
-        return fit_table(self.take(selected), None, "mixed")
+        return fit_table(self.take(selected), None, "mixed", blocks=ALL_BLOCKS)
 
     def take(self, rows: Array) -> "Table":
         """Select rows, and keep the schema as it is."""
@@ -108,12 +111,16 @@ class Table(State):
 
     def decode(self) -> TableLike:
         """Copy the values into the kind of container that the schema was fitted on."""
+        if isinstance(rows := self.cells[0], SparseRows):
+            return rows.matrix.copy()
         return restore(self.schema, self._columns())
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(build_container("array", self._columns()), dtype)
 
     def _columns(self) -> dict[Hashable, list[Any]]:
+        if isinstance(rows := self.cells[0], SparseRows):
+            return dict(enumerate(rows.matrix.T.toarray().tolist()))
         pairs = zip(self.schema.names, self.cells, strict=True)
         return {name: cells.to_list() for name, cells in pairs if cells is not None}
 
@@ -144,7 +151,7 @@ def encode(X: TableLike, schema: Schema | None = None) -> Table:
     >>> len(table), table.schema[0].levels
     (3, ('red', 'blue'))
     """
-    table = read_table(X, schema, "mixed")
+    table = read_table(X, schema, "mixed", ALL_BLOCKS)
     cells = [
         replace(c, values=c.values.copy(), clock=None) if isinstance(c, Numbers) else c
         for c in table.cells
@@ -173,7 +180,12 @@ def open_table(X: TableLike, schema: Schema | None = None, *, match: bool = Fals
         return replace(cells, is_typed=True) if isinstance(cells, Coded | Numbers) else cells
 
     columns = X.schema.names if X.schema.named else len(X.cells)
-    source = RawTable(X.schema.container, len(X), columns, read)
+    rows = X.cells[0]
+    source = (
+        SparseTable(rows.matrix)
+        if isinstance(rows, SparseRows)
+        else RawTable(X.schema.container, len(X), columns, read)
+    )
     source.schema = None if X.is_batch else X.schema
     return source
 
@@ -186,11 +198,26 @@ def schema_of(X: TableLike, schema: Schema | None) -> Schema:
 
 
 def fit_table(
-    X: TableLike, schema: Schema | None, reading: Reading, weights: Floats | None = None
+    X: TableLike,
+    schema: Schema | None,
+    reading: Reading,
+    weights: Floats | None = None,
+    blocks: Collection[str] = NO_BLOCKS,
 ) -> Table:
-    """Learn a schema from a table. Numbers may be views of the caller's memory."""
+    """Learn a schema from a table. Numbers may be views of the caller's memory.
+
+    A wide sparse matrix stays sparse if its kind is among `blocks`.
+    """
     schema = schema_of(X, schema)
     source = open_table(X, schema)
+    if blocks and isinstance(source, SparseTable) and schema._names_no_column:
+        rows, kind = source.rows, kind_of_matrix(source.rows, reading)
+        if kind is not None and kind.kind in blocks:
+            column = kind(0, "boolean" if rows.values.dtype == bool else "number")
+            column = column.learn(Observed(rows, weights, None, None))
+            return Table(
+                replace(schema, columns=(column,), container="array", named=False), (rows,), weights
+            )
     declarations = schema.declarations(source.names)
     cells = read_unless_ignored(source, declarations)
     check_layout(len(source.names), undeclared_columns(source, declarations, cells))
@@ -211,17 +238,28 @@ def match_table(X: TableLike, schema: Schema, owner: str = "the schema") -> Tabl
     if isinstance(X, Table) and X.schema is schema:
         return X
     source = open_table(X, schema, match=True)
-    pairs = zip(schema.columns, source.read(schema.match(source, owner)), strict=True)
+    positions = schema.match(source, owner)
+    if schema._matrix:
+        return Table(schema, (sparse_rows(source),), is_batch=source.schema is not schema)
+    pairs = zip(schema.columns, source.read(positions), strict=True)
     cells = tuple(None if found is None else conform(column, found) for column, found in pairs)
     return Table(schema, cells, is_batch=source.schema is not schema)
 
 
-def read_table(X: TableLike, schema: Schema | None, reading: Reading) -> Table:
+def read_table(
+    X: TableLike, schema: Schema | None, reading: Reading, blocks: Collection[str] = NO_BLOCKS
+) -> Table:
     """Keep what a fitted schema has frozen, and learn only what the reading needs beyond that."""
     schema = schema_of(X, schema)
     if not schema.columns:
-        return fit_table(X, schema, reading)
+        return fit_table(X, schema, reading, blocks=blocks)
     frozen = match_table(X, schema)
+    if matrix := schema._matrix:
+        if matrix.kind in blocks and matrix.suits(reading, missing_is_level=False):
+            return frozen
+        if frozen.is_batch:
+            require_support(schema, "This metric", NO_BLOCKS)
+        return fit_table(frozen, schema, reading, blocks=blocks)
     suits = [column.suits(reading, schema.missing == "level") for column in schema.columns]
     if all(suits):
         return frozen

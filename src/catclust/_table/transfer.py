@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from catclust._table.blocks import Set
 from catclust._table.space import Space
 from catclust._typing import Array, Floats
 
@@ -15,6 +16,7 @@ class Transfer:
     # Each category's old slots, its new ones, and the new code of each old one. That is None if
     # levels were only appended, and a level that the new space lacks becomes unseen.
     categories: list[tuple[slice, slice, Array | None]]
+    matrices: list[tuple[slice, slice, Floats]]  # the same, with the ratios of their units
     old_numbers: Array
     new_numbers: Array
     factors: Floats  # a packed number x becomes x * factor + shift
@@ -35,6 +37,19 @@ class Transfer:
                     codes = np.array([0, *column.codes(source.levels), column.unseen])
                 categories.append((source_slots, slots, codes))
 
+        matrices = []
+        blocks = {b.name: (b, s) for b, s in zip(old.blocks, old.slots.block_spans, strict=True)}
+        for block, span in zip(new.blocks, new.slots.block_spans, strict=True):
+            known, old_span = blocks.get(block.name, (None, span))
+            if known is None or known.is_empty or known.kind != block.kind:
+                continue
+            if isinstance(block, Set):
+                targets = np.array([0, *block.codes(known.levels), block.unseen])
+                categories.append((old_span, span, targets))
+            elif known.width == block.width:
+                ratios = old.units(known) / new.units(block)
+                matrices.append((old_span, span, np.r_[1, ratios, 1, ratios**2]))
+
         numbers = {c.key: (i, c) for i, c in enumerate(old.numeric) if not c.is_empty}
         rows = []
         for j, column in enumerate(new.numeric):
@@ -45,11 +60,12 @@ class Transfer:
         indices, new_indices, factors, shifts = np.reshape(rows, (-1, 4)).T
         return cls(
             categories,
+            matrices,
             indices.astype(np.intp),
             new_indices.astype(np.intp),
             factors,
             shifts,
-            len(categories) + len(rows) == len(new.columns),
+            len(categories) + len(matrices) + len(rows) == len(new.columns),
         )
 
     def carry_levels(self, old: Floats, new: Floats) -> None:
@@ -63,6 +79,10 @@ class Transfer:
             else:
                 target[:] = 0
                 np.add.at(target.T, codes, source.T)
+        for old_slots, new_slots, ratios in self.matrices:
+            source, target = old[:, old_slots], new[:, new_slots]
+            size = min(source.shape[1], target.shape[1])  # only one may have squares
+            target[:, :size] = source[:, :size] * ratios[:size]
 
     def carry_numbers(self, old: Floats, new: Floats, power: int = 1) -> None:
         """Do the same for rows x numbers: weights have the power 0, means 1 and squares 2."""

@@ -3,12 +3,14 @@
  * constant: what a row with no entry costs. */
 #pragma once
 
+#include <string.h>
+
 #include "kernels/simd.h"
 #include "model/block_centres.h"
 
 enum { BATCH_VREALS = CC_BATCH / LANES };
 
-typedef struct {
+typedef struct __attribute__((may_alias)) {
     vreal part[BATCH_VREALS];
 } batch_reals;
 
@@ -19,14 +21,14 @@ INLINE batch_reals sum_entries(cc_entries entries, const double *terms, bool fix
     batch_reals sums[2] = {0};
     int64_t i = 0;
     for (; i + 2 <= entries.count; i += 2) {
-        UNROLLED for (int turn = 0; turn < 2; turn++) {
-            const double x = cc_entry(&entries, i + turn), factor = fixed_squares ? x * x : x;
+    UNROLLED for (int turn = 0; turn < 2; turn++) {
+            const double x = cc_entry_value(&entries, i + turn), factor = fixed_squares ? x * x : x;
             UNROLLED for (int v = 0; v < BATCH_VREALS; v++)
                 sums[turn].part[v] += factor * by_code[entries.codes[i + turn]].part[v];
         }
     }
     if (i < entries.count) {
-        const double x = cc_entry(&entries, i), factor = fixed_squares ? x * x : x;
+        const double x = cc_entry_value(&entries, i), factor = fixed_squares ? x * x : x;
         UNROLLED for (int v = 0; v < BATCH_VREALS; v++)
             sums[0].part[v] += factor * by_code[entries.codes[i]].part[v];
     }
@@ -56,7 +58,8 @@ static inline void add_centre_costs(const cc_probes *probes, int64_t first, int 
             UNROLLED for (int v = 0; v < BATCH_VREALS; v++) {
                 vreal sizes = ((const vreal *)terms)[v] + entries.squares, cost = sizes + costs.part[v];
                 vmask differs = (vmask)(cost > 0x1p-44 * sizes);
-                costs.part[v] = scale * keep(differs, jaccard ? 2 * cost / (sizes + cost) : cost);
+                if (jaccard) cost = 2 * cost / (sizes + cost);
+                costs.part[v] = scale * keep(differs, cost);
             }
             add_to_row(costs, lane, n, r, out);
         }
@@ -82,17 +85,19 @@ static inline void add_class_costs(const double *terms, int n, const catclust_ta
 }
 
 /* The reverse: adds each value, times its row's weight in each cluster, to [slot][CC_BATCH]. */
-static inline void accumulate_entries(double weights[][CC_TILE], const catclust_table *table,
+static inline void accumulate_entries(const double *weights, const catclust_table *table,
                                       int64_t tile, double *totals) {
     for (int r = 0; r < CC_TILE; r++) {
+        double lanes[CC_BATCH];
         batch_reals weight;
-        UNROLLED for (int c = 0; c < CC_BATCH; c++) weight.part[c / LANES][c % LANES] = weights[c][r];
+        for (int c = 0; c < CC_BATCH; c++) lanes[c] = weights[c * CC_TILE + r];
+        memcpy(&weight, lanes, sizeof weight);
         for (int64_t b = 0; b < table->layout->n_blocks; b++) {
             const cc_block_column block = table->layout->blocks[b];
             const cc_entries entries = cc_row_entries(table, tile * CC_TILE + r)[b];
             for (int64_t i = 0; i < entries.count; i++) {
                 batch_reals *sums = (batch_reals *)totals + block.slot + entries.codes[i];
-                const double x = cc_entry(&entries, i);
+                const double x = cc_entry_value(&entries, i);
                 UNROLLED for (int v = 0; v < BATCH_VREALS; v++) {
                     sums->part[v] += x * weight.part[v];
                     if (block.has_squares) sums[block.width + 1].part[v] += x * x * weight.part[v];

@@ -177,7 +177,7 @@ void KERNEL(accumulate)(double responsibilities[][CC_TILE], const double weights
                           totals + (parts.observed + j) * CC_BATCH + c, m * CC_BATCH);
     }
     if (layout->n_blocks)
-        accumulate_entries((double (*)[CC_TILE])weighted, table, tile, totals + parts.slots * CC_BATCH);
+        accumulate_entries((const double *)weighted, table, tile, totals + parts.slots * CC_BATCH);
     const uint8_t *planes = cc_row_codes(table, tile * CC_TILE);
     if (n <= LANES)
         accumulate_levels(layout, planes, weighted, 1, totals + parts.slots * CC_BATCH);

@@ -21,9 +21,9 @@ static void prepare_rounding(cc_arena *arena, catclust_assigner *assigner) {
     for (; run_weight / 2 >= CC_ROUNDED_RUN * heaviest && heaviest > 0; run_weight /= 2)
         probes->rounded_shift++;
     probes->rounded_unit = highest_term(assigner->kind) * run_weight / 65000;
-    if (assigner->metric.looks_up && !layout->n_numbers && !layout->n_blocks && probes->count > CC_BATCH &&
-        size < UINT16_MAX && layout->n_categories <= MOST_ROUNDED_COLUMNS &&
-        isnormal(probes->rounded_unit))
+    if (assigner->metric.looks_up && !layout->n_numbers && !layout->n_blocks &&
+        probes->count > CC_BATCH && size < UINT16_MAX &&
+        layout->n_categories <= MOST_ROUNDED_COLUMNS && isnormal(probes->rounded_unit))
         probes->rounded = CC_NEW(arena, uint16_t, size * layout->n_slots);
 }
 
@@ -52,7 +52,8 @@ catclust_assigner *cc_assigner_new(cc_arena *arena, const catclust_layout *layou
     catclust_metric_spec spec = {CATCLUST_MISMATCH, CATCLUST_SUM, 1, .squared = true};
     assigner->kind = kind;
     assigner->metric = cc_metric(arena, layout, spec);
-    assigner->metric.looks_up = kind != CATCLUST_MODES && (layout->n_categories || !layout->n_blocks);
+    assigner->metric.looks_up =
+        kind != CATCLUST_MODES && (layout->n_categories || !layout->n_blocks);
     assigner->probes = cc_probes_new(arena, &assigner->metric, n_centres);
     assigner->probes.block_kind = kind;
     if (layout->n_blocks)

@@ -69,6 +69,6 @@ bool cc_block_from_entries(const cc_block_column *block, const cc_entries *entri
                            double *centre) {
     if (cc_is_missing(entries)) return false;
     for (int64_t i = 0; i < entries->count; i++)
-        centre[block->slot + entries->codes[i]] = cc_entry(entries, i);
+        centre[block->slot + entries->codes[i]] = cc_entry_value(entries, i);
     return true;
 }

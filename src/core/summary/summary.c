@@ -40,8 +40,7 @@ void cc_summarise(cc_run *run, const catclust_table *table, const int32_t *label
     cc_arena mark = run->arena;
     int64_t m = table->layout->n_numbers;
     summarising self = {cc_tally_new(run, table, n_clusters),
-                        cc_split(table->n_tiles, CC_TILE * cc_row_cells(table)),
-                        labels, summaries};
+                        cc_split(table->n_tiles, CC_TILE * cc_row_cells(table)), labels, summaries};
     const cc_summary_parts parts = self.tally.parts;
     double *squares = CC_NEW(&run->arena, double, n_clusters *m);
     cc_job job = {self.blocks.n_blocks, self.blocks.block_ns, self.tally.n_workers,
@@ -71,7 +70,8 @@ void cc_summary_add_row(const catclust_table *table, int64_t row, double *summar
         const cc_block_column *block = &layout->blocks[b];
         const cc_entries *entries = cc_row_entries(table, row) + b;
         for (int64_t i = 0; i < entries->count; i++) {
-            double x = cc_entry(entries, i), *sum = summary + parts.slots + block->slot + entries->codes[i];
+            double x = cc_entry_value(entries, i),
+                   *sum = summary + parts.slots + block->slot + entries->codes[i];
             *sum += weight * x;
             if (block->has_squares) sum[block->width + 1] += weight * x * x;
         }

@@ -29,7 +29,8 @@ cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_cluste
     for (int64_t b = 0; b < layout->n_blocks; b++)
         if (layout->blocks[b].role == CC_SPARSE) tally.stride = tally.parts.width + layout->n_slots;
     set_rounders(table, table->largest_entry, tally.entry_rounders[0]);
-    set_rounders(table, fmin(table->largest_entry * table->largest_entry, 1e300 / table->total_weight),
+    set_rounders(table,
+                 fmin(table->largest_entry * table->largest_entry, 1e300 / table->total_weight),
                  tally.entry_rounders[1]);
     int64_t size = n_clusters * tally.stride;
     tally.n_workers = (int)cc_min(run->n_threads, 1 + (int64_t)(MOST_TOTALS / (double)size));
@@ -132,7 +133,8 @@ double cc_tally_weight(const cc_tally *tally, int32_t cluster) {
 
 void cc_tally_read(const cc_tally *tally, int32_t cluster, double *summary) {
     const cc_summary_parts parts = tally->parts;
-    memcpy(summary, tally->totals[0] + cluster * tally->stride, (size_t)parts.width * sizeof(double));
+    memcpy(summary, tally->totals[0] + cluster * tally->stride,
+           (size_t)parts.width * sizeof(double));
     for (int worker = 1; worker < tally->n_workers; worker++) {
         const double *totals = tally->totals[worker] + cluster * tally->stride;
         for (int64_t i = 0; i < parts.width; i++) summary[i] += totals[i];

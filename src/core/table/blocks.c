@@ -67,7 +67,7 @@ static bool are_valid(const cc_block_column *block, const cc_entries *entries) {
     for (int64_t i = 0, before = 0; i < entries->count; before = entries->codes[i++]) {
         const int32_t code = entries->codes[i];
         valid &= code <= last && (code > before || code > block->width);
-        valid &= fabs(cc_entry(entries, i)) <= LARGEST_VALUE;
+        valid &= fabs(cc_entry_value(entries, i)) <= LARGEST_VALUE;
     }
     return valid;
 }

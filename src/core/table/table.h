@@ -24,7 +24,7 @@ static inline bool cc_is_missing(const cc_entries *entries) {
     return entries->count > 0 && entries->codes[0] == CC_MISSING;
 }
 
-static inline double cc_entry(const cc_entries *entries, int64_t i) {
+static inline double cc_entry_value(const cc_entries *entries, int64_t i) {
     return entries->values ? entries->values[i] : 1;
 }
 

@@ -20,11 +20,13 @@ from catclust._model.mixture import Mixture, Prior
 from catclust._model.regions import Regions
 from catclust._model.summaries import Summaries
 from catclust._model.voters import ClassClusters, Voters
+from catclust._table.blocks import Flags, Set, Sparse
 from catclust._table.cells import Coded, Numbers
 from catclust._table.cyclic import Arcs, Cyclic
 from catclust._table.kinds import KINDS
 from catclust._table.schema import Schema
 from catclust._table.space import Space
+from catclust._table.sparse_rows import SparseRows
 from catclust._table.table import Table
 from catclust._typing import Array
 
@@ -46,7 +48,10 @@ def _values(space: Space) -> dict[str, Any]:
 
 
 def _numbers(space: Space) -> dict[str, Any]:
-    return _by_position(space.positions[len(space.categorical) :], range(len(space.numeric)))
+    if isinstance(matrix := space.schema._matrix, Sparse):
+        return {"0": np.arange(matrix.width)}
+    first = len(space.positions) - len(space.numeric)
+    return _by_position(space.positions[first:], range(len(space.numeric)))
 
 
 def _summaries(space: Space) -> dict[str, Any]:
@@ -115,12 +120,16 @@ RECORDS = {
         Schema,
         tags(
             "columns named container nominal ordinal numeric asymmetric ignore weights missing "
-            "cyclic missing_values titles value_labels"
+            "sets cyclic missing_values titles value_labels"
         ),
     ),
     **{f"{kind}_column": Record(cls, _COLUMN) for kind, cls in KINDS.items()},
     "cyclic_column": Record(Cyclic, _COLUMN | tags("period moments")),
     "arcs_column": Record(Arcs, _COLUMN | tags("period")),
+    "set_column": Record(Set, _COLUMN | tags("observed separator")),
+    "flags_column": Record(Flags, _COLUMN | tags("observed")),
+    "sparse_column": Record(Sparse, _COLUMN | tags("observed lows highs stds")),
+    "sparse_rows": Record(SparseRows, tags("values indices starts width")),
     "space": Record(
         Space, tags("schema numbers category_weight skips_absences measures_arcs flags_are_numbers")
     ),

@@ -1,11 +1,10 @@
-"""Reading NumPy arrays, sparse matrices and plain Python rows."""
+"""Reading NumPy arrays and plain Python rows."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from catclust._machine import require_memory
 from catclust._native.table import NATIVE_DTYPES
 from catclust._report import warn
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
@@ -59,42 +58,6 @@ def open_array(array: Array) -> RawTable:
         raise ValueError(_NOT_A_TABLE.format(f"an array of shape {array.shape}"))
     container = "objects" if array.dtype == object else "array"
     return RawTable(container, len(array), array.shape[1], lambda j: read_vector(array[:, j], j))
-
-
-def open_sparse(matrix: Any) -> RawTable:
-    """Open a SciPy sparse matrix, whose implicit cells are zeros.
-
-    Each column is filled in on request, in the narrowest dtype that holds it exactly.
-    """
-    if matrix.ndim != 2:
-        raise ValueError(_NOT_A_TABLE.format(f"a sparse array of shape {matrix.shape}"))
-    columns = matrix.tocsc(copy=True)
-    columns.sum_duplicates()
-    n_rows, n_columns = columns.shape
-    stored = _narrowest(columns.data)
-    require_memory(
-        n_rows * n_columns * (stored.itemsize + 1),  # and a byte for its code
-        f"A table of {n_rows:,} x {n_columns:,} cells",
-        "Drop the rarest columns, or use a sample of the rows.",
-    )
-
-    def read(j: int) -> Cells | Keyed:
-        span = slice(columns.indptr[j], columns.indptr[j + 1])
-        values = stored[span] if stored.itemsize == 1 else _narrowest(stored[span])
-        vector = np.zeros(n_rows, values.dtype)
-        vector[columns.indices[span]] = values
-        return read_vector(vector, j)
-
-    return RawTable("array", n_rows, n_columns, read)
-
-
-def _narrowest(numbers: Array) -> Array:
-    if numbers.dtype.kind in "iuf":
-        for dtype in (np.uint8, np.int16):
-            with np.errstate(invalid="ignore"):
-                if np.array_equal(narrow := numbers.astype(dtype), numbers):
-                    return narrow
-    return numbers
 
 
 def open_records(

@@ -13,6 +13,7 @@ from narwhals.stable.v2 import dependencies
 from catclust._checks import check_choice
 from catclust._table.read import arrays, frames, lazy
 from catclust._table.read.source import RawTable
+from catclust._table.read.sparse import SparseTable
 from catclust._table.schema import Schema
 from catclust._typing import Array, TableLike
 
@@ -48,7 +49,7 @@ def open_container(X: TableLike, schema: Schema | None = None, *, match: bool = 
     if lazy.is_lazy(X):
         return lazy.open_lazy(X, needed, select)
     if hasattr(X, "tocsc"):
-        return arrays.open_sparse(X)
+        return SparseTable(X)
     if isinstance(X, Mapping):
         return arrays.open_columns(frames.align_series(dict(X)), frames.read_column)
     if hasattr(type(X), "to_native"):  # wrapped by any version of narwhals

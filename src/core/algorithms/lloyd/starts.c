@@ -175,7 +175,8 @@ static void density_tile(cc_worker worker, int64_t tile) {
             if (cc_is_missing(entries)) continue;
             double sum = counts[CC_MISSING];
             for (int64_t i = 0; i < entries->count; i++) sum += counts[entries->codes[i]];
-            densities[r] += block->weight * sum / (block->role == CC_SET ? fmax(1, entries->squares) : 1);
+            densities[r] +=
+                block->weight * sum / (block->role == CC_SET ? fmax(1, entries->squares) : 1);
         }
     }
 }
