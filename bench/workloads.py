@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
 import catclust as cc
 
@@ -67,3 +69,16 @@ def awkward(codes, shape):
 
 
 AWKWARD_SHAPES = ["5% missing", "300 columns", "one 10,000-level column"]
+
+
+def documents(n_rows, n_words=50_000, n_topics=20, length=60):
+    """Tf-idf rows. Words follow Zipf's law, and three in ten come from the topic's own ranking."""
+    rng = np.random.default_rng(0)
+    shifts = 997 * (1 + rng.integers(n_topics, size=(n_rows, 1)))
+    ranks = np.floor(n_words ** rng.random((n_rows, length))).astype(int) - 1
+    words = (ranks + shifts * (rng.random(ranks.shape) < 0.3)).ravel() % n_words
+    starts = length * np.arange(n_rows + 1)
+    parts = np.ones(len(words)), words.astype(np.int32), starts.astype(np.int32)
+    counts = sparse.csr_matrix(parts, (n_rows, n_words))
+    counts.sum_duplicates()
+    return TfidfTransformer().fit_transform(counts)

@@ -19,12 +19,12 @@ from catclust._model.block_classes import chances_of_ties
 from catclust._model.centres import Centres
 from catclust._model.mixture import Mixture, Prior, measured_positions, tally_ties
 from catclust._model.summaries import Summaries
+from catclust._table.blocks import ALL_BLOCKS, Sparse
 from catclust._table.errors import NothingObservedError
 from catclust._table.schema import Schema
 from catclust._table.space import Space
-from catclust._table.table import match_table
-from catclust._table.blocks import ALL_BLOCKS, Sparse
 from catclust._table.sparse_rows import SparseRows
+from catclust._table.table import match_table
 from catclust._table.ties import Ties
 from catclust._typing import Array, Floats, Labels, Seed, TableLike
 

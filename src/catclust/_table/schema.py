@@ -33,7 +33,11 @@ _KINDS = {  # by the argument that declares each
     "ignore": Ignored,
     "sets": Set,
 }
-_DETAILS = {"sets": "separator", "ordinal": "order", "cyclic": "period"}  # what a dictionary says of each column
+_DETAILS = {
+    "sets": "separator",
+    "ordinal": "order",
+    "cyclic": "period",
+}  # what a dictionary says of each column
 _LARGEST_WEIGHT = 1e20  # times the largest square, it leaves room for a finite sum
 
 
