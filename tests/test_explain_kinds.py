@@ -1,6 +1,7 @@
-"""Cycles and times in descriptions, outliers, segments and pictures."""
+"""Sets, sparse rows, cycles and times in descriptions, outliers, segments and pictures."""
 
 import io
+import tracemalloc
 from datetime import time
 
 import matplotlib.pyplot as plt
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import sparse, stats
 
 import catclust as cc
 
@@ -16,8 +17,23 @@ N = 120
 GROUPS = np.arange(N) % 2
 
 
+def baskets():
+    rng, shelves = np.random.default_rng(0), [["tea", "jam", "bun"], ["ale", "nut", "pie"]]
+    return [
+        [shelves[g][0], *(item for item in shelves[g][1:] if rng.random() < 0.8)] for g in GROUPS
+    ]
+
+
 def hours():
     return np.random.default_rng(0).normal(8 * GROUPS, 0.7) % 24
+
+
+def documents(width=300):
+    rng = np.random.default_rng(0)
+    words = np.c_[rng.integers(6, size=(N, 12)) + 6 * GROUPS[:, None], rng.integers(width, size=N)]
+    return sparse.csr_array(
+        (np.ones(words.size), (np.arange(N).repeat(13), words.ravel())), (N, width)
+    )
 
 
 def clock():
@@ -26,6 +42,8 @@ def clock():
 
 SIDE = np.array(["a", "b"])[GROUPS]
 TABLES = {
+    "sparse": (documents(), None, "column"),
+    "flags": (documents() > 0, None, "column"),
     "cyclic": ({"hour": hours()}, cc.Schema(cyclic={"hour": 24}), "is around"),
     "time": ({"at": clock(), "side": SIDE}, None, "17:10"),
     "period": (
@@ -58,6 +76,46 @@ def test_each_kind_goes_from_a_table_to_a_report(kind):
     model = cc.KMeans(2, n_init=3, schema=schema)
     assert cc.stability(model, X, 2, random_state=0).verdicts == ["stable"] * 2
     assert cc.select_k(model, X, [1, 2], n_resamples=2, random_state=0).n_clusters_ == 2
+
+
+def test_a_set_is_told_by_the_shares_of_its_items():
+    cells = [["tea", "jam"], ["tea"], None, [], ["ale"], ["ale", "jam"]]
+    about = cc.describe({"basket": cells}, [0, 0, 0, 1, 1, 1])
+    assert about.traits[0].text == "basket includes tea in 100% (40% overall)"
+    (profile,) = about.profiles
+    assert profile.levels == ("ale", "jam", "tea")
+    assert_allclose(profile.values, [[0, 1 / 2, 1], [2 / 3, 1 / 3, 0]])
+
+
+def test_an_odd_item_is_named():
+    cells = [["tea", "ale"], *baskets()[1:-1], None]
+    odd = cc.outliers({"basket": cells}, GROUPS)
+    assert (odd.top(1)[0], odd.reasons[0], odd.scores[-1]) == (0, "basket (ale)", 0)
+
+
+@pytest.mark.parametrize("kind", ["sparse", "flags"])
+def test_sparse_rows_are_described_as_their_dense_copy_is(kind):
+    X, weights = TABLES[kind][0], 1 + np.arange(N) % 3
+    ours, dense = (cc.describe(table, GROUPS, sample_weight=weights) for table in (X, X.toarray()))
+    assert_allclose([ours.radius, ours.spread], [dense.radius, dense.spread])
+    assert len(ours.profiles) <= 20
+    expected = {(trait.cluster, trait.column): trait for trait in dense.traits}
+    for trait in ours.traits:
+        assert trait.strength == pytest.approx(expected[trait.cluster, trait.column].strength)
+
+
+def test_an_odd_word_is_named_with_no_dense_copy():
+    X = documents(20_000).tolil()
+    X[5, 777] = 9
+    X, schema = X.tocsr(), cc.Schema(titles={777: "zebra", 0: "tea"})
+    tracemalloc.start()
+    odd, about = cc.outliers(X, GROUPS, schema=schema), cc.describe(X, GROUPS, schema=schema)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < N * 20_000 * 8 / 2
+    assert (odd.top(1)[0], odd.columns[5, 0]) == (5, 777)
+    assert odd.reasons[0].startswith("zebra")
+    assert any(trait.text.startswith("tea ") for trait in about.traits)
 
 
 def test_a_cycle_has_circular_means_and_no_edge():

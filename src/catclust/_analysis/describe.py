@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from catclust._analysis.grouping import Grouping
 from catclust._analysis.profiles import Profile, Trait
-from catclust._analysis.profiling import profile_columns
+from catclust._analysis.profiling import profile_columns, profile_matrix
 from catclust._analysis.tabular import Tabular
+from catclust._table.blocks import Flags
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema
 from catclust._table.table import gather, open_table
@@ -40,7 +41,8 @@ class Description(Tabular):
     traits, outcomes : tuple of Trait
         For each cluster and column, what is most marked; by cluster, and the strongest first.
     profiles, outcome_profiles : tuple of Profile
-        Each column's means or shares in every cluster.
+        Each column's means or shares in every cluster. Of a wide sparse matrix, only the ten
+        columns that mark each cluster most.
 
     Examples
     --------
@@ -157,18 +159,24 @@ def describe(
     X = gather(X)
     names, outcomes = split_outcomes(X, gather(outcomes))
     grouping = Grouping.of(X, labels, schema, sample_weight)
-    profiles, traits = profile_columns(grouping)
-    profiles = [profile for profile in profiles if profile.column not in names]
+    if matrix := grouping.table.schema._matrix:
+        profiles, traits, moments = profile_matrix(grouping, matrix)
+        within, total = (moments.squares / moments.observed[:, None]).T, moments.variances
+        # A flag stands for two indicators.
+        units = 2 * total if isinstance(matrix, Flags) else np.ones(len(total))
+    else:
+        profiles, traits = profile_columns(grouping)
+        profiles = [profile for profile in profiles if profile.column not in names]
+        within = np.reshape([p.variances for p in profiles], (-1, len(grouping.clusters)))
+        total = np.array([profile.variance for profile in profiles])
+        numeric = {column.name for column in grouping.space.numeric}
+        units = np.array([1 if p.column in numeric else p.variance for p in profiles])
+    relative, units = within[total > 0] / total[total > 0, None], units[total > 0]
     outcome_profiles, outcome_traits = (
         ([], [])
         if outcomes is None
         else profile_columns(grouping.beside(outcomes), as_outcomes=True)
     )
-    varied = [profile for profile in profiles if profile.variance > 0]
-    shape = len(varied), len(grouping.clusters)
-    relative = np.reshape([profile.variances / profile.variance for profile in varied], shape)
-    numeric = {column.name for column in grouping.space.numeric}
-    units = np.array([1 if profile.column in numeric else profile.variance for profile in varied])
     order = {cluster: c for c, cluster in enumerate(grouping.clusters)}
 
     def ranked(found: list[Trait]) -> tuple[Trait, ...]:
@@ -179,7 +187,7 @@ def describe(
         grouping.totals(1),
         int(np.count_nonzero((grouping.codes < 0) & (grouping.weights > 0))),
         np.sqrt(units @ relative),
-        relative.sum(axis=0) / max(1, len(varied)),
+        relative.sum(axis=0) / max(1, len(relative)),
         ranked([trait for trait in traits if trait.column not in names]),
         ranked(outcome_traits),
         tuple(profiles),

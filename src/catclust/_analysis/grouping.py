@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from catclust._checks import check_lengths, check_weights
 from catclust._model.summaries import Summaries
 from catclust._report import quietly
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.cells import as_numbers
 from catclust._table.codebook import label_of
 from catclust._table.column import Column
@@ -45,7 +46,7 @@ class Grouping:
             X = match_table(X, model.schema_) if schema is None else gather(X)
             labels = model.predict(X)
         with quietly():
-            table = fit_table(X, schema, "mixed")
+            table = fit_table(X, schema, "mixed", blocks=ALL_BLOCKS)
         codes, names = code_labels(
             np.zeros(len(table), int) if labels is None else labels, "labels"
         )

@@ -3,24 +3,35 @@
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from catclust._analysis.blocks import rows_of_block
 from catclust._analysis.grouping import Grouping
+from catclust._analysis.losses import (
+    block_loss,
+    categorical_loss,
+    circular_loss,
+    entry_costs,
+    entry_rows,
+    student_loss,
+)
 from catclust._analysis.tabular import Tabular
 from catclust._analysis.wording import format_column, format_level
 from catclust._checks import check_count
+from catclust._numeric import ratio
+from catclust._table.blocks import Block, Set
 from catclust._table.cells import as_coded
+from catclust._table.column import Column
 from catclust._table.schema import Schema
-from catclust._typing import Array, Floats, Labels, TableLike
+from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
 # Gives the negative log-likelihood of each value, among the others of its group.
-_Loss = Callable[[Array, Labels], Floats]
+_Loss = Callable[[Labels], Floats]
 
 _SHOWN_ROWS = 10
-_TAIL = 8  # Student's degrees of freedom: one skewed column must not drown all the others
-_LEAST_VARIANCE = 0.01  # of the column's, so that a constant cluster's neighbours are not infinite
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,90 +115,101 @@ def outliers(
     """
     grouping = Grouping.of(X, labels, schema)
     n_rows, space = len(grouping.table), grouping.space
-    shape = n_rows, min(check_count("n_reasons", n_reasons), len(space.columns))
+    matrix = space.schema._matrix
+    named = range(matrix.width) if matrix else [column.name for column in space.columns]
+    shape = n_rows, min(check_count("n_reasons", n_reasons), len(named))
     scores, contributions, blamed = np.zeros(n_rows), np.zeros(shape), np.full(shape, -1)
-    for index, (j, column) in enumerate(zip(space.positions, space.columns, strict=True)):
-        cells = grouping.table.cells[j]
-        if cells is None or column.is_empty:
+    for index, column in enumerate(space.columns):
+        if column.is_empty:
             continue
-        loss_of: _Loss
-        if column.is_continuous:
-            numbers = grouping.numbers(column)
-            if math.isfinite(column.cycle):
-                values, loss_of = grouping.angles(column), _circular_loss
-            else:
-                values, loss_of = (numbers - column.mean) / (column.std or 1), _student_loss
-            seen = ~np.isnan(values)
-        else:
-            coded = as_coded(cells)
-            values = np.array(column.codes(coded.values))[coded.codes]
-            seen, loss_of = values > 0, _categorical_loss
+        seen, loss_of = _losses(grouping, column)
         excess = np.zeros(n_rows)
-        excess[seen] = column.weight * _excess(loss_of, values[seen], grouping.codes[seen])
+        excess[seen] = column.weight * _excess(loss_of, grouping.codes[seen])
         scores += excess
-        _keep_largest(contributions, blamed, excess, index)
-    names = np.fromiter([*(column.name for column in space.columns), None], object)
-    found = Outliers(scores, names[blamed], contributions)
-    reasons = [
-        ", ".join(_tell(grouping, name, row) for name in found.columns[row] if name is not None)
-        for row in found.top()
-    ]
-    return replace(found, reasons=tuple(reasons))
+        if not matrix:
+            _keep_largest(contributions, blamed, excess, index)
+    if matrix:
+        blamed, shares = _blame_entries(grouping, matrix, shape[1])
+        contributions = shares * np.maximum(scores, 0)[:, None]
+        blamed[contributions == 0] = -1
+    found = Outliers(scores, np.fromiter([*named, None], object)[blamed], contributions)
+    return replace(found, reasons=_reasons(grouping, found))
 
 
-def _tell(grouping: Grouping, name: Hashable, row: int) -> str:
-    """Name a column, and the row's value if that has a label."""
-    schema = grouping.table.schema
-    heading = format_column(str(name), grouping.title(name))
-    if name not in schema.value_labels or name not in schema.names:
-        return heading
-    cells = grouping.table.cells[schema.names.index(name)]
-    assert cells is not None
-    (value,) = cells.take(np.array([row])).to_list()
-    label = grouping.label(name, value)
-    return heading if label is None else f"{heading} ({format_level(value, label)})"
+def _losses(grouping: Grouping, column: Column) -> tuple[Mask, _Loss]:
+    """Flag a column's observed cells, and say how to score them."""
+    if isinstance(column, Block):
+        rows, seen = rows_of_block(grouping.table, column)
+        return seen, partial(block_loss, column, rows[np.flatnonzero(seen)])
+    loss: Callable[[Floats, Labels], Floats]
+    if math.isfinite(column.cycle) and column.is_continuous:
+        values, loss = grouping.angles(column), circular_loss
+    elif column.is_continuous:
+        values, loss = (grouping.numbers(column) - column.mean) / (column.std or 1), student_loss
+    else:
+        cells = grouping.table.cells[grouping.table.schema.names.index(column.name)]
+        assert cells is not None
+        coded = as_coded(cells)
+        codes = np.array(column.codes(coded.values))[coded.codes]
+        return codes > 0, partial(categorical_loss, codes[codes > 0])
+    return ~np.isnan(values), partial(loss, values[~np.isnan(values)])
 
 
-def _excess(loss_of: _Loss, values: Array, codes: Labels) -> Floats:
+def _reasons(grouping: Grouping, found: Outliers) -> tuple[str, ...]:
+    """Put the columns of the highest rows in words; a set names its least likely item."""
+    schema, top = grouping.table.schema, found.top()
+    items = {
+        block.name: _blame_entries(grouping, block, 1)[0][:, 0]
+        for block in grouping.space.blocks
+        if isinstance(block, Set)
+    }
+
+    def tell(name: Hashable, row: int) -> str:
+        heading = format_column(name if schema._matrix else str(name), grouping.title(name))
+        if name in items and items[name][row] >= 0:
+            item = schema[name].levels[items[name][row]]
+            return f"{heading} ({format_level(item, grouping.label(name, item))})"
+        if name not in schema.value_labels or schema._matrix:
+            return heading
+        cells = grouping.table.cells[schema.names.index(name)]
+        assert cells is not None
+        (value,) = cells.take(np.array([row])).to_list()
+        label = grouping.label(name, value)
+        return heading if label is None else f"{heading} ({format_level(value, label)})"
+
+    return tuple(
+        ", ".join(tell(name, row) for name in found.columns[row] if name is not None) for row in top
+    )
+
+
+def _blame_entries(grouping: Grouping, block: Block, most: int) -> tuple[Array, Floats]:
+    """Give each row's costliest stored items or columns, or -1, and their shares of its costs."""
+    rows, seen = rows_of_block(grouping.table, block)
+    owners = entry_rows(rows)
+    groups, counted = grouping.codes + 1, np.flatnonzero(seen)
+    own, plain = (
+        entry_costs(block, rows[counted], labels[counted])[0] for labels in (groups, groups * 0)
+    )
+    costs = np.maximum(np.where(groups[owners] > 0, own, plain), 0)
+    order = np.lexsort((-costs, owners))
+    ranks = np.arange(rows.nnz) - rows.indptr[owners]
+    kept = ranks < most
+    blamed, shares = np.full((len(seen), most), -1), np.zeros((len(seen), most))
+    where = owners[kept], ranks[kept]
+    blamed[where] = rows.indices[order[kept]]
+    shares[where] = ratio(costs[order[kept]], np.bincount(owners, costs)[owners[kept]])
+    return blamed, shares
+
+
+def _excess(loss_of: _Loss, codes: Labels) -> Floats:
     """Give each cell's loss above what is usual. A small cluster leans on the table's usual."""
-    plain = loss_of(values, np.zeros_like(codes))
-    own = np.where(codes < 0, plain, loss_of(values, codes + 1))
+    plain = loss_of(np.zeros_like(codes))
+    own = np.where(codes < 0, plain, loss_of(codes + 1))
     others = np.bincount(codes + 1, own)[codes + 1] - own, np.bincount(codes + 1)[codes + 1] - 1
     excess: Floats = own - np.where(
         codes < 0, plain.mean(), (others[0] + plain.mean()) / (others[1] + 1)
     )
     return excess
-
-
-def _categorical_loss(levels: Array, groups: Labels) -> Floats:
-    overall = np.bincount(levels)
-    prior = (overall[levels] - 0.5) / len(levels)
-    _, pairs, counts = np.unique(
-        groups * np.int64(len(overall)) + levels, return_inverse=True, return_counts=True
-    )
-    loss: Floats = -np.log((counts[pairs] - 1 + prior) / np.bincount(groups)[groups])
-    return loss
-
-
-def _student_loss(z: Floats, groups: Labels) -> Floats:
-    """`z` is standardised, so the table's row adds 0 to a sum and 1 to a sum of squares."""
-    n = np.bincount(groups)[groups]
-    mean = (np.bincount(groups, z)[groups] - z) / n
-    variance = (np.bincount(groups, z * z)[groups] - z * z + 1) / n - mean * mean
-    loss: Floats = (
-        (_TAIL + 1)
-        / 2
-        * np.log1p((z - mean) ** 2 / (_TAIL * np.maximum(variance, _LEAST_VARIANCE)))
-    )
-    return loss
-
-
-def _circular_loss(angles: Floats, groups: Labels) -> Floats:
-    """Open the circle opposite each group's mean direction, and judge it as a line."""
-    points = np.exp(1j * angles)
-    sums = np.bincount(groups, points.real) + 1j * np.bincount(groups, points.imag)
-    arcs = np.angle(points * np.exp(-1j * np.angle(sums))[groups])
-    return _student_loss(arcs / (float(points.std().round(12)) or 1), groups)
 
 
 def _keep_largest(largest: Floats, blamed: Array, values: Floats, index: int) -> None:

@@ -2,98 +2,28 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from catclust._analysis.blocks import rows_of_block, sums_by_group
 from catclust._analysis.grouping import Grouping
+from catclust._analysis.moments import Moments
 from catclust._analysis.profiles import Profile, Trait
 from catclust._analysis.wording import format_level, in_share
+from catclust._machine import require_memory
 from catclust._numeric import ratio
+from catclust._table.blocks import Block, Flags, Matrix
 from catclust._table.column import Column
 from catclust._typing import Array, Floats
 
 _SHOWN_LEVELS = 30  # a profile keeps a column's commonest levels only
+_TOLD_ITEMS, _TOLD_COLUMNS = 3, 10  # per cluster: of a set, and of a sparse matrix
+_LACK = 1.5  # how much stronger a lack must be, to be told before what a cluster has
 _LEAST_RESULTANT = 0.2  # under this length, the mean of points on a circle has no direction to tell
 
 Told = tuple[Profile, list[Trait]]
-
-
-@dataclass(frozen=True)
-class Moments:
-    """The numbers that stand for a column, such as its levels' indicators, in each cluster."""
-
-    observed: Floats  # each cluster's weight
-    means: Floats  # clusters x numbers
-    squares: Floats  # the summed squared deviations from those
-
-    @classmethod
-    def of_counts(cls, observed: Floats, counts: Floats) -> "Moments":
-        """Treat each level as a 0/1 number."""
-        shares = ratio(counts, observed[:, None])
-        return cls(observed, shares, counts * np.maximum(1 - shares, 0))
-
-    def take(self, numbers: Array | list[int]) -> "Moments":
-        """Select numbers."""
-        return Moments(self.observed, self.means[:, numbers], self.squares[:, numbers])
-
-    @cached_property
-    def shares(self) -> Floats:
-        """Each cluster's share of the observed weight."""
-        return ratio(self.observed, self.observed.sum())
-
-    @cached_property
-    def overall(self) -> Floats:
-        """The means of all rows. A constant number keeps its value exactly."""
-        first = self.means[np.argmax(self.observed > 0)]
-        overall: Floats = first + self.shares @ (self.means - first)
-        return overall
-
-    @cached_property
-    def variances(self) -> Floats:
-        """The variances of all rows."""
-        between = self.shares @ (self.means - self.overall) ** 2
-        variances: Floats = self.squares.sum(axis=0) / self.observed.sum() + between
-        return variances
-
-    @cached_property
-    def balance(self) -> Floats:
-        """What turns a cluster's standardised difference into a correlation, as a column."""
-        return np.sqrt(ratio(self.shares, 1 - self.shares))[:, None]
-
-    @cached_property
-    def strengths(self) -> Floats:
-        """The correlation of each number with being in each cluster."""
-        return ratio(self.means - self.overall, np.sqrt(self.variances)) * self.balance
-
-    def profile(
-        self, grouping: Grouping, name: Hashable, levels: Sequence[Any], kept: Array | list[int]
-    ) -> Profile:
-        """Give the shares of the levels that are `kept`, and the variances of all."""
-        n, n_clusters = self.observed.sum(), np.count_nonzero(self.observed)
-        total = float(self.variances.sum())
-        explained = total > 0 and n > n_clusters
-        left = self.squares.sum() / (n - n_clusters) / (total * n / (n - 1)) if explained else 1
-        return Profile(
-            name,
-            "share",
-            None,
-            tuple(levels[i] for i in kept),
-            np.where(self.observed[:, None] > 0, self.means[:, kept], np.nan),
-            self.strengths[:, kept],
-            self.overall[kept],
-            ratio(self.squares.sum(axis=1), self.observed),
-            total,
-            float(np.clip(1 - left, 0, 1)),
-            grouping.title(name),
-            tuple(grouping.label(name, levels[i]) for i in kept),
-        )
-
-    def profile_number(self, grouping: Grouping, name: Hashable) -> Profile:
-        """Give the means of the first number."""
-        return replace(self.profile(grouping, name, [None], [0]), unit="number", labels=())
 
 
 def profile_columns(
@@ -114,6 +44,9 @@ def profile_columns(
         if observed.any():
             moments = Moments(observed, summaries.means[:, j, None], summaries.squares[:, j, None])
             found[column.name] = _numbers(grouping, column, moments, as_outcomes)
+    for block in space.blocks:
+        if (moments := block_moments(grouping, block)[0]).observed.any() and block.width:
+            found[block.name] = _items(grouping, block, moments, as_outcomes)
     ordered = [found[name] for name in space.schema.names if name in found]
     return [profile for profile, _ in ordered], [trait for _, traits in ordered for trait in traits]
 
@@ -125,6 +58,12 @@ def trait_of(grouping: Grouping, profile: Profile, c: int, i: int, text: str) ->
     return Trait(cluster, profile.column, level, *figures, f"{profile.heading} {text}")
 
 
+def _most_marked(strengths: Floats, count: int) -> Array:
+    """Rank levels. What a cluster has says more than what it lacks, unless that is marked."""
+    marks = np.where(strengths > 0, strengths, -strengths / _LACK)
+    return np.argsort(-marks, kind="stable")[..., :count]
+
+
 def _levels(
     grouping: Grouping, name: Hashable, levels: Sequence[Any], counts: Floats, as_outcome: bool
 ) -> Told:
@@ -132,8 +71,7 @@ def _levels(
     kept = np.sort(np.argsort(-moments.overall, kind="stable")[:_SHOWN_LEVELS])
     profile, traits = moments.profile(grouping, name, levels, kept), []
     for c, (shares, strengths) in enumerate(zip(profile.values, profile.strengths, strict=True)):
-        # What a cluster has says more than what it lacks, unless the lack is much more marked.
-        i = int(np.argmax(np.where(strengths > 0, strengths, -strengths / 1.5)))
+        i = int(_most_marked(strengths, 1)[0])
         if as_outcome and len(shares) == 2:
             i = int(np.argmin(profile.overall))
         if strengths[i] or (as_outcome and not np.isnan(shares[i])):
@@ -199,7 +137,8 @@ def mean_traits(
 def _key(grouping: Grouping, name: Hashable) -> str:
     """Give the labels at the ends of a scale that is labelled in part."""
     schema = grouping.table.schema
-    ends = (schema[name].low, schema[name].high) if name in schema.value_labels else ()
+    is_labelled = name in schema.value_labels and name in schema.names
+    ends = (schema[name].low, schema[name].high) if is_labelled else ()
     labels = {end: label for end in ends if (label := grouping.label(name, end))}
     told = " and ".join(f"{end:g} is {format_level(end, label)}" for end, label in labels.items())
     return f", where {told}" if told else ""
@@ -233,3 +172,67 @@ def _phases(grouping: Grouping, column: Column, observed: Floats, as_outcome: bo
         text = f"is {own} ({usual if has_direction[-1] else 'spread out'} overall)"
         traits.append(trait_of(grouping, profile, c, 0, text))
     return profile, traits
+
+
+def block_moments(grouping: Grouping, block: Block) -> tuple[Moments, Floats]:
+    """Give the moments of a block's items or columns, and the weight of their stored cells."""
+    k = len(grouping.clusters)
+    require_memory(
+        64 * k * block.width,
+        f"The profiles of {k:,} clusters in {block.width:,} items or columns",
+        "Use fewer clusters.",
+    )
+    rows, is_observed = rows_of_block(grouping.table, block)
+    observed = grouping.totals(is_observed)
+    stored, sums, squares = (
+        sums_by_group(terms, grouping.codes, grouping.weights, k).toarray()
+        for terms in (rows != 0, rows, rows * rows)
+    )
+    means = ratio(sums, observed[:, None])
+    deviations = squares - sums * means
+    deviations[deviations < 1e-12 * squares] = 0  # all that is left of equal cells is rounding
+    return Moments(observed, np.where(block.variances > 0, means, block.means), deviations), stored
+
+
+def _marking(strengths: Floats, count: int) -> list[Array]:
+    """Give the items that each cluster has most markedly, and any that it lacks far more so."""
+    return [
+        items[(own[items] > 0) | (-own[items] > _LACK * own.max())]
+        for own, items in zip(strengths, _most_marked(strengths, count), strict=True)
+    ]
+
+
+def _items(grouping: Grouping, block: Block, moments: Moments, as_outcome: bool) -> Told:
+    """Tell a set by the items that mark each cluster."""
+    marked = _marking(moments.strengths, _TOLD_ITEMS)
+    commonest = np.argsort(-moments.overall, kind="stable")[:_SHOWN_LEVELS]
+    kept = np.unique(np.concatenate([commonest, *marked]))
+    profile = replace(moments.profile(grouping, block.name, block.levels, kept), is_set=True)
+    traits = []
+    for c in np.flatnonzero(moments.observed).tolist():
+        items = marked[c] if len(marked[c]) or not as_outcome else commonest[:1]
+        for i in np.searchsorted(kept, items).tolist():
+            shares = in_share(profile.values[c, i], profile.overall[i])
+            text = f"includes {profile.format_level(i)} {shares}"
+            traits.append(trait_of(grouping, profile, c, i, text))
+    return profile, traits
+
+
+def profile_matrix(
+    grouping: Grouping, matrix: Matrix
+) -> tuple[list[Profile], list[Trait], Moments]:
+    """Tell sparse rows by the columns that mark each cluster, and give the moments of all."""
+    moments, stored = block_moments(grouping, matrix)
+    observed, profiles, traits = moments.observed, [], []
+    marked = _marking(moments.strengths, _TOLD_COLUMNS)
+    for j in np.unique(np.concatenate(marked)).tolist():
+        if isinstance(matrix, Flags):
+            counts = np.column_stack([observed - stored[:, j], stored[:, j]])
+            profile, told = _levels(grouping, j, matrix.levels, counts, as_outcome=False)
+        else:
+            profile = moments.take([j]).profile_number(grouping, j)
+            spans_0_to_1 = bool(np.allclose(moments.means[:, j] * observed, stored[:, j]))
+            told = mean_traits(grouping, profile, observed, stored[:, j], spans_0_to_1, False)
+        profiles.append(profile)
+        traits += [trait for trait in told if j in marked[grouping.clusters.index(trait.cluster)]]
+    return profiles, traits, moments

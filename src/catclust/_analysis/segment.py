@@ -21,6 +21,7 @@ from catclust._cluster.latent_class import LatentClass
 from catclust._fit.base import Clusterer, check_n_clusters, warn_of_few_clusters
 from catclust._lazy import require_extra
 from catclust._report import quietly
+from catclust._table.blocks import Set
 from catclust._table.cells import as_coded
 from catclust._table.schema import Schema
 from catclust._table.table import gather, match_table
@@ -111,7 +112,11 @@ class Segmentation(Tabular):
         table = match_table(X, self.model_.schema_, "the segmentation")
         shares = {}
         for column, cells in zip(table.schema.columns, table.cells, strict=True):
-            if cells is not None and not column.is_continuous:
+            if isinstance(column, Set) and cells is not None:
+                starts, codes, _ = column.entries(cells)
+                rows = np.searchsorted(starts, np.flatnonzero(codes == column.unseen), "right")
+                shares[column.name] = len(np.unique(rows)) / len(table)
+            elif cells is not None and not (column.is_continuous or column.is_block):
                 coded = as_coded(cells)
                 is_seen = np.concatenate([[True], column.counts > 0, [False]])
                 unseen = ~is_seen[column.codes(coded.values)]

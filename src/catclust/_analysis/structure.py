@@ -1,19 +1,23 @@
 """Whether a table has anything to cluster."""
 
 import math
+from collections.abc import Hashable
 
 import numpy as np
 
+from catclust._analysis.blocks import rows_of_block
 from catclust._model.summaries import Summaries
-from catclust._table.cells import as_coded, as_numbers
+from catclust._table.blocks import Block
+from catclust._table.cells import Cells, Numbers, as_coded, as_numbers
 from catclust._table.column import Column
 from catclust._table.diagnostics import FEW_VALUES
+from catclust._table.read.source import RawTable
 from catclust._table.space import Space
 from catclust._table.table import Table, fit_table
 from catclust._typing import Floats, Labels
 
 _N_SHUFFLES, _MOST_ANCHORS, _MOST_LEVELS = 20, 30, 12
-_N_BINS = 16
+_N_BINS, _MOST_ITEMS = 16, 100
 _THRESHOLD = 5  # standard deviations; the statistic has a longer tail than a Gaussian
 
 
@@ -37,6 +41,27 @@ def _on_a_line(column: Column, numbers: Floats) -> Floats:
     return opened
 
 
+def _as_categories(table: Table) -> Table:
+    """Cut numbers into bins, and give the commonest items of sets and sparse rows a column each."""
+    blocks = [c for c in table.schema.columns if isinstance(c, Block) and c.weight]
+    if not any(column.is_block for column in table.schema.columns):
+        return fit_table(table, None, "categories")
+    columns: dict[Hashable, Cells] = {
+        column.name: cells
+        for column, cells in zip(table.schema.columns, table.cells, strict=True)
+        if cells is not None and column.weight and not column.is_block
+    }
+    for block in blocks:
+        rows, is_observed = rows_of_block(table, block)
+        n_present = np.bincount(rows.indices, minlength=block.width)
+        for j in np.argsort(-n_present, kind="stable")[:_MOST_ITEMS].tolist():
+            columns[block.name, j] = Numbers(
+                np.where(is_observed, rows[:, [j]].toarray().ravel(), np.nan)
+            )
+    source = RawTable("dict", len(table), list(columns), list(columns.values()).__getitem__)
+    return fit_table(source, None, "categories") if columns else table
+
+
 def _has_two_peaks(numbers: Floats) -> bool:
     """Look in a coarse histogram for a nearly empty bin with a peak on each side."""
     numbers = numbers[~np.isnan(numbers)].astype(np.float64)
@@ -57,7 +82,7 @@ def _has_dependent_columns(table: Table, rng: np.random.Generator) -> bool:
     Each anchor column's levels serve as labels, so one summary gives all its cross tables. If only
     one column varies, it passes if it has levels, which are groups in themselves.
     """
-    table = fit_table(table, None, "categories")
+    table = _as_categories(table)
     space = Space(table.schema, "none")
     varied = [
         j for j, c in enumerate(space.categorical) if np.count_nonzero(c.counts) > 1 and c.weight

@@ -12,6 +12,7 @@ from catclust._distance.metric import is_precomputed
 from catclust._distance.precomputed import open_distances, rows_of
 from catclust._fit.base import Clusterer
 from catclust._sampling import sample_rows
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.table import Table, fit_table
 from catclust._typing import Array, Labels, TableLike
 from catclust.metrics import silhouette_score
@@ -30,7 +31,7 @@ class Trials:
             raise TypeError(f"estimator must be one of catclust's clusterers, not {estimator!r}.")
         if is_precomputed(metric := estimator._metric):
             return cls(rows_of(X, np.arange(open_distances(X).n_rows)))
-        return cls(fit_table(X, estimator.schema, METRICS[metric].reading))
+        return cls(fit_table(X, estimator.schema, METRICS[metric].reading, blocks=ALL_BLOCKS))
 
     def __len__(self) -> int:
         return len(self.data)
