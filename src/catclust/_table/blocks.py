@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol, Self
 
 import numpy as np
 import scipy
@@ -20,9 +20,6 @@ from catclust._table.sparse_rows import SparseRows
 from catclust._table.text import counted
 from catclust._table.values import normalise
 from catclust._typing import Array, Floats, Mask
-
-if TYPE_CHECKING:
-    from catclust._table.schema import Schema
 
 NO_BLOCKS: frozenset[str] = frozenset()
 ALL_BLOCKS = frozenset({"set", "flags", "sparse"})
@@ -324,7 +321,12 @@ def warn_of_joined_items(name: Hashable, coded: Coded) -> None:
             return
 
 
-def require_support(schema: "Schema", owner: str, kinds: Collection[str]) -> None:
+class _HasColumns(Protocol):
+    @property
+    def columns(self) -> tuple[Column, ...]: ...
+
+
+def require_support(schema: _HasColumns, owner: str, kinds: Collection[str]) -> None:
     """Refuse the sets and sparse rows that a method or a metric has no definition for."""
     for column in schema.columns:
         if column.is_block and column.kind not in kinds:

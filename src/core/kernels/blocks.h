@@ -5,8 +5,8 @@
 
 #include <string.h>
 
+#include "kernels/block_costs.h"
 #include "kernels/simd.h"
-#include "model/block_centres.h"
 
 enum { BATCH_VREALS = CC_BATCH / LANES };
 
