@@ -66,6 +66,7 @@ modules = {
   'distance': [
     'distance/dedup.c',
     'distance/metric.c',
+    'distance/scatter.c',
     'distance/pairwise.c',
     'distance/probes.c',
     'distance/reader.c',

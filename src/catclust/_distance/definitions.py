@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catclust._table.blocks import ALL_BLOCKS, NO_BLOCKS
 from catclust._table.column import Reading
 from catclust._table.space import Scaling
 from catclust._typing import Floats
@@ -24,6 +25,11 @@ class Definition(NamedTuple):
     squared: bool = False
     skips_absences: bool = False
     score: Callable[[Floats], Floats] | None = None
+
+    @property
+    def blocks(self) -> frozenset[str]:
+        """The kinds of sets and sparse rows that it can measure. Frequency measures have none."""
+        return NO_BLOCKS if self.score else ALL_BLOCKS
 
 
 def _seen(counts: Floats, unseen: float) -> Floats:

@@ -14,7 +14,7 @@ from catclust._native.table import Tiles
 from catclust._report import warn
 from catclust._sampling import systematic_sample
 from catclust._state import State
-from catclust._table.blocks import NO_BLOCKS, require_support
+from catclust._table.blocks import Matrix, Set, Sparse, require_support
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers
 from catclust._table.column import Column
 from catclust._table.cyclic import Cyclic
@@ -51,7 +51,7 @@ class Metric(State):
     def fit(cls, name: str, table: Table, *, expect_gaps: bool = True) -> "Metric":
         """Freeze a metric on a table that was read as its definition asks."""
         definition = METRICS[name]
-        require_support(table.schema, f"The metric {name!r}", NO_BLOCKS)
+        require_support(table.schema, f"The metric {name!r}", definition.blocks)
         space = Space(
             table.schema,
             definition.numbers,
@@ -68,6 +68,8 @@ class Metric(State):
 
     def ready_for_gaps(self, table: Table) -> "Metric":
         """Work out the distance expected of two random rows, whose columns are independent."""
+        if isinstance(table.schema.columns[0], Matrix):  # which has no gaps
+            return self
         distances = self._among(self._random(table))
         return replace(self, unrelated=float(np.nan_to_num(distances.mean())))
 
@@ -108,6 +110,7 @@ class Metric(State):
         if definition.numbers == "raw":
             spans = [c.cycle / 2 if c.period else c.high - c.low for c in space.numeric]
             ranges = spans / space.origins_and_units[1]
+            scores = _inverse_ranges(space)
         cycles = np.array([c.cycle if isinstance(c, Cyclic) else math.inf for c in space.numeric])
         return native.Metric(
             space.layout,
@@ -123,8 +126,30 @@ class Metric(State):
         )
 
 
+def _inverse_ranges(space: Space) -> Floats | None:
+    """Give 1 / range in the slot of each column of a sparse matrix, and 0 for a constant one."""
+    if not isinstance(matrix := space.columns[0], Sparse):
+        return None
+    ranges, factors = matrix.highs - matrix.lows, np.zeros(space.slots.count)
+    np.divide(1, ranges, out=space.slots.blocks(factors)[0], where=ranges >= np.finfo(float).tiny)
+    return factors
+
+
+def _sets_like(column: Set, count: int) -> Coded:
+    """Draw sets in which each item turns up independently, at its own rate."""
+    rng, sets = np.random.default_rng(0), [set[Any]() for _ in range(count)]
+    for index in np.flatnonzero(sizes := rng.binomial(count, np.minimum(column.means, 1))):
+        for row in rng.choice(count, sizes[index], replace=False):
+            sets[row].add(column.levels[index])
+    return Coded(
+        np.arange(count, dtype=np.int32), list(map(frozenset, sets)), np.ones(count, int), "text"
+    )
+
+
 def _quantiles(column: Column, cells: Cells | None, weights: Floats | None, order: Array) -> Cells:
     """Make cells that follow a column's distribution evenly, in the given order."""
+    if isinstance(column, Set):
+        return _sets_like(column, len(order)).take(order)
     shares = (order + 0.5) / len(order)
     if column.is_continuous:
         if cells is None:

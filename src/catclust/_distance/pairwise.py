@@ -93,11 +93,13 @@ def cdist(
     if name == PRECOMPUTED:
         source = open_rectangle(A, len(B))
     elif schema is not None and schema_of(B, schema).columns:
-        source = _source(name, read_table(B, schema, METRICS[name].reading), None, A)
+        source = _source(
+            name, read_table(B, schema, METRICS[name].reading, blocks=METRICS[name].blocks), None, A
+        )
     else:
         declared = schema_of(B if isinstance(B, Table) else A, schema)
         joined, n_queries = stack(open_table(A), open_table(B), declared, METRICS[name].reading)
-        table = fit_table(joined, declared, METRICS[name].reading)
+        table = fit_table(joined, declared, METRICS[name].reading, blocks=METRICS[name].blocks)
         rows = np.arange(len(table))
         source = _source(name, table, table.take(rows[n_queries:]), table.take(rows[:n_queries]))
     return _store(source, (source.n_queries, source.n_rows), dtype, out)
@@ -144,7 +146,9 @@ def open_source(X: TableLike, metric: str, schema: Schema | None) -> native.Sour
     name = check_metric(metric)
     if name == PRECOMPUTED:
         return open_distances(X)
-    return _source(name, read_table(X, schema, METRICS[name].reading), None, None)
+    return _source(
+        name, read_table(X, schema, METRICS[name].reading, blocks=METRICS[name].blocks), None, None
+    )
 
 
 def _source(name: str, table: Table, rows: Table | None, queries: TableLike) -> native.Source:

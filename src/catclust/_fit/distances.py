@@ -77,7 +77,9 @@ def measure(
 ) -> Distances:
     """Have an estimator learn its schema, and fit the metric of that name."""
     if name != PRECOMPUTED:
-        training = estimator._encode(X, sample_weight, METRICS[name].reading)
+        training = estimator._encode(
+            X, sample_weight, METRICS[name].reading, blocks=METRICS[name].blocks
+        )
         table, metric = training.table, Metric.fit(name, training.table)
         tiles = metric.space.pack(table)
         source = metric.source(tiles)

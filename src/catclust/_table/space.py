@@ -48,8 +48,10 @@ class Space(State):
         return column.is_continuous or (column.is_ordered and self.numbers != "none")
 
     def _parts(self, column: Column) -> tuple[Column, ...]:
-        if self.flags_are_numbers and (
-            column.is_item or column.inferred_from in {"boolean", "flag", "ticks"}
+        if (
+            self.flags_are_numbers
+            and not column.is_block
+            and (column.is_item or column.inferred_from in {"boolean", "flag", "ticks"})
         ):
             return (Indicator.of(column),)
         return (

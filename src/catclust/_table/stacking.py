@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy
 
 from catclust._table.cells import (
     Cells,
@@ -21,6 +22,7 @@ from catclust._table.conform import without, without_gap_words
 from catclust._table.kinds import Ignored, Nominal
 from catclust._table.offsets import with_offset
 from catclust._table.read.source import RawTable
+from catclust._table.read.sparse import SparseTable
 from catclust._table.schema import Schema
 from catclust._table.values import as_number, in_other_precision
 from catclust._typing import Array
@@ -33,6 +35,9 @@ def stack(
     named = rows if rows.named or not queries.named else queries
     if len(queries.names) != len(rows.names) and not (queries.named and rows.named):
         raise ValueError(f"A has {len(queries.names)} columns, but B has {len(rows.names)}.")
+    if isinstance(queries, SparseTable) and isinstance(rows, SparseTable):
+        both = scipy.sparse.vstack([queries.rows.matrix, rows.rows.matrix], "csr")
+        return SparseTable(both), queries.n_rows
     positions = {name: j for j, name in enumerate(queries.names if queries.named else named.names)}
     declarations = schema.declarations(named.names)
     kinds = [said.kind for said in declarations]

@@ -112,12 +112,18 @@ def _open_clustered(
         given, weights = given.take(rows), weights[rows]
     with rows_numbered(rows):
         if schema.columns:
-            table = replace(read_table(given, schema, METRICS[name].reading), weights=weights)
+            table = replace(
+                read_table(given, schema, METRICS[name].reading, blocks=METRICS[name].blocks),
+                weights=weights,
+            )
         else:
-            table = fit_table(given, schema, METRICS[name].reading, weights)
+            table = fit_table(
+                given, schema, METRICS[name].reading, weights, blocks=METRICS[name].blocks
+            )
         metric = Metric.fit(name, table, expect_gaps=False)
         tiles, kept = metric.space.pack(table), clustered[rows]
-    if tiles.has_gaps and not gaps_are_few(tiles):  # some rows may have no column in common
+    # Some rows may then have no column in common.
+    if tiles.has_gaps and (metric.space.blocks or not gaps_are_few(tiles)):
         metric, kept = metric.ready_for_gaps(table), kept & tiles.observed()
     if not kept.any():
         raise _too_few_clusters(0)

@@ -26,6 +26,21 @@ static void hash_tile(const catclust_table *table, int64_t tile, uint64_t hashes
         const double *numbers = cc_tile_numbers(table, tile, j, 1, scratch);
         for (int r = 0; r < CC_TILE; r++) hashes[r] = mix(hashes[r], bits_of(numbers[r]));
     }
+    for (int64_t b = 0; b < table->layout->n_blocks; b++)
+        for (int r = 0; r < CC_TILE; r++) {
+            const cc_entries *entries = cc_row_entries(table, tile * CC_TILE + r) + b;
+            for (int64_t i = 0; i < entries->count; i++)
+                hashes[r] =
+                    mix(mix(hashes[r], entries->codes[i]), bits_of(cc_entry_value(entries, i)));
+        }
+}
+
+static bool have_equal_entries(const cc_entries *a, const cc_entries *b) {
+    if (a->count != b->count) return false;
+    for (int64_t i = 0; i < a->count; i++)
+        if (a->codes[i] != b->codes[i] || cc_entry_value(a, i) != cc_entry_value(b, i))
+            return false;
+    return true;
 }
 
 static bool are_equal(const catclust_table *table, int64_t a, int64_t b) {
@@ -35,11 +50,19 @@ static bool are_equal(const catclust_table *table, int64_t a, int64_t b) {
         if (a_codes[at] != b_codes[at]) return false;
     for (int64_t j = 0; j < table->layout->n_numbers; j++)
         if (bits_of(cc_number(a_numbers, j)) != bits_of(cc_number(b_numbers, j))) return false;
+    for (int64_t j = 0; j < table->layout->n_blocks; j++)
+        if (!have_equal_entries(cc_row_entries(table, a) + j, cc_row_entries(table, b) + j))
+            return false;
     return true;
 }
 
 /* Copies of an empty row are unrelated, and an unseen level differs even from itself. */
 static bool is_at_zero_from_copies(const catclust_table *table, int64_t row) {
+    for (int64_t b = 0; b < table->layout->n_blocks; b++) {
+        const cc_entries *entries = cc_row_entries(table, row) + b;
+        if (entries->count && entries->codes[entries->count - 1] > table->layout->blocks[b].width)
+            return false;
+    }
     return cc_row_is_observed(table, row) && !cc_row_has_unseen(table, row);
 }
 

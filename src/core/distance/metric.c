@@ -15,6 +15,11 @@ catclust_metric cc_metric(cc_arena *arena, const catclust_layout *layout,
         metric.unit_coefficients &= coefficients[j] == 1;
     }
     metric.spec.ranges = NULL;
+    metric.total_weight = layout->total_weight;
+    for (int64_t b = 0; b < layout->n_blocks; b++) {
+        const cc_block_column *block = &layout->blocks[b];
+        metric.total_weight += block->weight * (block->role == CC_SET ? 1 : block->width);
+    }
     return metric;
 }
 
@@ -33,7 +38,7 @@ static void tabulate_means(cc_arena *arena, catclust_metric *metric) {
 static bool is_valid(const catclust_layout *layout, const catclust_metric_spec *spec) {
     if ((unsigned)spec->level_term > CATCLUST_LIN || (unsigned)spec->finish > CATCLUST_COSINE ||
         !(spec->mismatch_cost >= 0) || isinf(spec->mismatch_cost) ||
-        (spec->level_term >= CATCLUST_GOODALL && !spec->level_scores))
+        (spec->level_term >= CATCLUST_GOODALL && (!spec->level_scores || layout->n_blocks)))
         return false;
     for (int64_t j = 0; spec->periods && j < layout->n_numbers; j++)
         if (!(spec->periods[j] > 0)) return false;
@@ -47,8 +52,9 @@ catclust_status catclust_metric_create(const catclust_layout *layout,
     cc_arena arena = {0};
     catclust_metric metric = cc_metric(&arena, layout, *spec);
     tabulate_means(&arena, &metric);
-    metric.spec.level_scores =
-        metric.looks_up ? CC_COPY(&arena, spec->level_scores, layout->n_slots) : NULL;
+    metric.spec.level_scores = (metric.looks_up || layout->n_blocks) && spec->level_scores
+                                   ? CC_COPY(&arena, spec->level_scores, layout->n_slots)
+                                   : NULL;
     if (spec->periods) metric.spec.periods = CC_COPY(&arena, spec->periods, layout->n_numbers);
     if (!(*out = CC_COPY(&arena, &metric, 1))) {
         cc_arena_free(arena);

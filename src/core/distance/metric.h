@@ -16,6 +16,12 @@ void cc_probe_add_code(cc_probes *probes, int64_t probe, const cc_category *colu
 
 void cc_probe_set_row(cc_probes *probes, int64_t probe, const catclust_table *table, int64_t row);
 
+cc_scatter *cc_scatter_new(cc_arena *arena, const catclust_table *queries);
+
+/* Replaces the scattered rows with up to CC_BATCH others. */
+void cc_scatter_rows(cc_scatter *scatter, const catclust_metric *metric,
+                     const catclust_table *queries, const int64_t *rows, int count);
+
 /* The distance of rows that differ in `count` of n_columns nominal columns of this weight, with the
  * same bits as the kernels'. Not for CATCLUST_ODDS or look-ups. */
 double cc_mismatch_distance(const catclust_metric *metric, double weight, double count,

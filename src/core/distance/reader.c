@@ -25,6 +25,10 @@ cc_reader *cc_readers_new(cc_run *run, const catclust_source *source, int count)
             reader->source.n_queries = cc_query_table(source)->n_rows;
             reader->tile_ns = cc_tile_ns(source->metric);
             reader->probes = cc_probes_new(&run->arena, source->metric, CC_BATCH);
+            if (source->rows->layout->n_blocks) {
+                reader->probes.scatter = cc_scatter_new(&run->arena, cc_query_table(source));
+                reader->tile_ns += CC_TILE * (1 + cc_row_cells(source->rows) / 2);
+            }
         }
         reader->n_tiles = cc_ceil_div(reader->source.n_rows, CC_TILE);
     }
@@ -38,6 +42,9 @@ void cc_reader_load(cc_reader *reader, const int64_t *queries, int64_t first, in
         if (!reader->source.matrix)
             cc_probe_set_row(&reader->probes, q, cc_query_table(&reader->source), query);
     }
+    if (reader->probes.scatter)
+        cc_scatter_rows(reader->probes.scatter, reader->source.metric,
+                        cc_query_table(&reader->source), reader->queries, reader->count);
 }
 
 static void read_matrix(const catclust_source *source, int64_t query, int64_t tile, double *out) {

@@ -6,8 +6,8 @@
 static bool is_indexed(const catclust_source *source, int64_t j) {
     const catclust_metric *metric = source->metric;
     const cc_category *column = &metric->layout->categories[j];
-    return !metric->looks_up && metric->spec.finish < CATCLUST_ODDS && column->n_levels > 0 &&
-           !metric->layout->groups[column->group].asymmetric &&
+    return !metric->looks_up && !metric->layout->n_blocks && metric->spec.finish < CATCLUST_ODDS &&
+           column->n_levels > 0 && !metric->layout->groups[column->group].asymmetric &&
            column->weight * metric->spec.mismatch_cost > 0;
 }
 

@@ -97,7 +97,7 @@ static inline bool finish_angles(const products *sums, int n, bool gaps, double 
         vreal distance = 1 - keep((vmask)(lengths > 0), across / lengths);
         vmask equal = (vmask)(across == own) & (vmask)(across == other);
         distance = keep(~equal, lesser(greater(distance, splat(0)), splat(2)));
-        vmask zeros = gaps ? (vmask)(own + other == 0) : (vmask){0};
+        vmask zeros = (vmask)(own + other == 0) & -(int64_t)gaps;
         ((vreal *)out)[v] = choose(zeros, splat(NAN), distance);
         doubtful |= zeros;
     }

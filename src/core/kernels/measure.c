@@ -4,6 +4,7 @@
 #include "kernels/blocks.h"
 #include "kernels/compare.h"
 #include "kernels/cosine.h"
+#include "kernels/overlaps.h"
 #include "kernels/target.h"
 
 typedef double (*block)[CC_TILE];
@@ -118,7 +119,7 @@ static bool divisor_varies(const catclust_metric *metric, bool gaps) {
 INLINE double finish_sums(const catclust_metric *metric, bool gaps, int n_vectors, vreal *sums,
                           const vreal *divisors) {
     const catclust_finish finish = metric->spec.finish;
-    const double total = metric->layout->total_weight;
+    const double total = metric->total_weight;
     if (!divisors && finish != CATCLUST_ODDS) {
         finish_whole(finish, total, n_vectors, sums);
         return 0;
@@ -163,6 +164,7 @@ static double measure_angles(const cc_probes *probes, int64_t first, int n,
         run = read_numbers(table, tile, run.first, scratch);
         add_products(probes, first, n, run, table->number_gaps || probes->number_gaps, &sums);
     }
+    if (probes->scatter) add_block_products(probes, first, n, table, tile, &sums);
     return finish_angles(&sums, n, has_gaps(probes, table), out) ? INFINITY : 0;
 }
 
@@ -195,6 +197,11 @@ double KERNEL(measure)(const cc_probes *probes, int64_t first, int n, const catc
         if (!layout->n_columns) memset(out, 0, (size_t)n * sizeof *out);
         add_centre_costs(probes, first, n, table, tile, out);
     }
+    if (probes->scatter) {
+        if (!layout->n_columns) memset(out, 0, (size_t)n * sizeof *out);
+        if (!layout->n_columns && divisors) memset(divisors, 0, (size_t)n * sizeof *out);
+        add_block_terms(probes, first, n, table, tile, out, divisors);
+    }
     return finish_sums(metric, gaps, n * TILE_VREALS, (vreal *)out, (const vreal *)divisors);
 }
 
@@ -203,7 +210,7 @@ double KERNEL(measure_row)(const cc_probes *probes, int64_t probe, const catclus
                            int64_t row) {
     const catclust_metric *metric = probes->metric;
     const catclust_layout *layout = table->layout;
-    if (metric->spec.finish == CATCLUST_COSINE) return NAN;
+    if (metric->spec.finish == CATCLUST_COSINE || probes->scatter) return NAN;
     const int64_t lane = row % CC_VECTOR_BYTES;
     const uint8_t *planes = cc_row_codes(table, row - lane);
     vreal sum = {0}, divisor = {0};

@@ -2,6 +2,8 @@
  * measured against tiles. */
 #pragma once
 
+#include <math.h>
+
 #include "catclust/centres.h"
 #include "catclust/distance.h"
 #include "table/table.h"
@@ -15,6 +17,7 @@ struct catclust_metric {
     bool looks_up;              /* level terms come from the probes' tables, not from counts */
     const double *coefficients; /* per number: weight / range */
     bool unit_coefficients;
+    double total_weight; /* of the columns, with those of blocks */
     /* [divisor][sum], each a count below n_counts: their mean, where two counts make the whole
      * distance. A look-up is quicker than a division. Null otherwise. */
     const double *means;
@@ -30,6 +33,17 @@ typedef struct {
     uint8_t observed; /* its observed cells, or its items */
     uint8_t n_gaps;
 } cc_probe_group;
+
+/* The entries of a batch of rows, spread out so that another row's entry finds them all in one
+ * cache line. Line 0 is zeros, and stands for every slot that none of them has. */
+typedef struct {
+    int32_t *line_of; /* per slot */
+    int64_t *slots;   /* per line */
+    double (*lines)[CC_BATCH];
+    int32_t n_lines;
+    cc_entries *entries; /* [block][CC_BATCH] */
+    double *sizes;       /* the same: each one's cc_entries_size */
+} cc_scatter;
 
 typedef struct {
     const catclust_metric *metric;
@@ -52,7 +66,38 @@ typedef struct {
     /* Null, or centres' costs in blocks, as kernels/blocks.h reads them. Laid out as `terms`. */
     double *block_terms;
     catclust_centre_kind block_kind;
+
+    cc_scatter *scatter; /* null unless the probes are rows that have blocks */
 } cc_probes;
+
+/* Whether a block's term is the absolute difference, and so no sum of products. */
+static inline bool cc_block_is_absolute(const catclust_metric *metric,
+                                        const cc_block_column *block) {
+    return block->role == CC_SPARSE && !metric->spec.squared &&
+           metric->spec.finish != CATCLUST_COSINE;
+}
+
+/* Null, or by code what an absolute difference is multiplied by: the spec's level scores. */
+static inline const double *cc_block_factors(const catclust_metric *metric,
+                                             const cc_block_column *block) {
+    const double *scores = metric->spec.level_scores;
+    return scores && cc_block_is_absolute(metric, block) ? scores + block->slot : NULL;
+}
+
+static inline double cc_scaled_entry(const cc_entries *entries, int64_t i, const double *factors) {
+    return cc_entry_value(entries, i) * (factors ? factors[entries->codes[i]] : 1);
+}
+
+/* The summed terms between a row's entries and an empty row. */
+static inline double cc_entries_size(const catclust_metric *metric, const cc_block_column *block,
+                                     cc_entries entries) {
+    if (!cc_block_is_absolute(metric, block))
+        return entries.values ? entries.squares : (double)entries.count;
+    const double *factors = cc_block_factors(metric, block);
+    double size = 0;
+    for (int64_t i = 0; i < entries.count; i++) size += fabs(cc_scaled_entry(&entries, i, factors));
+    return size;
+}
 
 static inline uint8_t *cc_probe_codes(const cc_probes *probes, int64_t probe, int count) {
     return probes->codes + (probe * CC_N_COUNTS + count) * probes->metric->layout->n_planes;

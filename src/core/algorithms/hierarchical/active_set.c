@@ -28,6 +28,9 @@ cc_active_set *cc_active_open(cc_run *run, const catclust_source *source, bool b
         memcpy(self->table->codes, from->codes, height * from->layout->n_planes);
         memcpy(self->table->numbers, from->numbers,
                height * from->layout->n_numbers * cc_number_size(from));
+        if (from->layout->n_blocks)
+            memcpy(self->table->entries, from->entries,
+                   height * from->layout->n_blocks * sizeof *from->entries);
         placed = (catclust_source){source->metric, self->table, from,
                                    .first_unrelated = &self->first_unrelated};
     }

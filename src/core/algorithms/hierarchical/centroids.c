@@ -72,7 +72,7 @@ bool cc_centres_suffice(const catclust_source *source, catclust_linkage_method m
     bool is_linear = spec->finish <= CATCLUST_TOTAL && layout->n_numbers == 0;
     bool is_mean = method == CATCLUST_AVERAGE || method == CATCLUST_WEIGHTED;
     return (cc_squares_distances(method) ? is_euclidean : is_mean && is_linear) &&
-           spec->level_term == CATCLUST_MISMATCH && !layout->has_asymmetric &&
+           spec->level_term == CATCLUST_MISMATCH && !layout->has_asymmetric && !layout->n_blocks &&
            layout->total_weight > 0 && layout->n_slots <= INT32_MAX &&
            !catclust_table_has_gaps(source->rows) && !has_unseen_level(source->rows);
 }

@@ -41,7 +41,7 @@ static bool summaries_suit(const catclust_source *source, int64_t n_clusters) {
     const catclust_layout *layout = source->metric->layout;
     int64_t n_rows = source->rows->n_rows;
     bool is_linear = spec->level_term == CATCLUST_MISMATCH && spec->finish <= CATCLUST_TOTAL &&
-                     !layout->n_numbers && !layout->has_asymmetric;
+                     !layout->n_numbers && !layout->has_asymmetric && !layout->n_blocks;
     if (source->rows->code_gaps && spec->finish == CATCLUST_SUM) return false;
     /* A look-up costs as much as several comparisons, and histograms must not outgrow the table. */
     return is_linear && 8 * n_clusters <= n_rows &&
