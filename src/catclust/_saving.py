@@ -137,6 +137,7 @@ class _Method:
     keeps_labels: bool
 
     def split(self, value: Any) -> Fields:
+        value._settle()
         state, results, omitted = vars(value), Fields(), []
         for tag, name in RESULTS.items():
             if name in state:

@@ -1,7 +1,7 @@
 """What the estimators that run Lloyd's iteration share."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from catclust._fit import streams
 from catclust._fit.base import Clusterer, Training, check_n_clusters, warn_of_few_clusters
 from catclust._fit.centres import CentreClusterer
 from catclust._fit.constraints import search_with_links
+from catclust._fit.excerpts import Excerpts, wide_columns
 from catclust._fit.iteration import Assignment, LloydRun, assign, step_and_refill
 from catclust._fit.links import Links, check_pairs
 from catclust._fit.restarts import Restarts
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from catclust._fit.dask_frames import Partitions
 
 _ROUNDING = 1e-20  # the cost of a row to a centre that is on it
+_BY_LEVEL = "schema_", "_model_", "_summaries_"  # what `_excerpts_` stands for between batches
 
 
 class LloydClusterer(CentreClusterer):
@@ -62,7 +64,65 @@ class LloydClusterer(CentreClusterer):
         self.verbose = verbose
         self.schema = schema
 
-    partial_fit = streams.partial_fit
+    def partial_fit(
+        self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn from one more batch of rows. The first batch is an ordinary `fit`.
+
+        Later batches may bring new levels, and they update the means and spreads by which numbers
+        are standardised. The columns' kinds and bins stay those of the first batch.
+
+        The arguments are those of `fit`. Afterwards, ``labels_`` are those of this batch.
+        """
+        if (excerpts := self._open_excerpts()) is None:
+            return streams.partial_fit(self, X, y, sample_weight)
+        X = gather(X, excerpts.summaries.space.schema, match=True)
+        excerpts = excerpts.for_batch(X, type(self).__name__)
+        draft = object.__new__(type(self))
+        draft.__dict__.update(vars(self), _batch_excerpts_=excerpts)
+        draft.__dict__.pop("_excerpts_", None)
+        draft._keep_summaries(excerpts.summaries)
+        state = streams.partial_fit(draft, X, y, sample_weight).__dict__
+        state["_excerpts_"] = excerpts.after_batch(draft._summaries_)
+        self.__dict__ = {
+            k: v for k, v in state.items() if k not in {*_BY_LEVEL, "_batch_excerpts_"}
+        }
+        return self
+
+    def _open_excerpts(self) -> Excerpts | None:
+        """Give excerpts if a column is wide, and the summaries alone determine all the centres."""
+        excerpts: Excerpts | None = vars(self).get("_excerpts_")
+        if excerpts is not None:
+            covers_all = excerpts.columns.keys() >= set(wide_columns(excerpts.summaries))
+            is_full = len(excerpts.summaries.values) >= self.n_clusters
+            if covers_all and is_full and "schema_" not in vars(self):
+                return excerpts
+            self._settle()
+        summaries = vars(self).get("_summaries_")
+        if summaries is None or not wide_columns(summaries) or self.n_clusters_ < self.n_clusters:
+            return None
+        centres = Centres.of_summaries(summaries, self._kind)  # a fit may stop short of these
+        is_same = np.array_equal(centres.values, self._model_.values, equal_nan=True)
+        return Excerpts.of(summaries) if is_same else None
+
+    def _settle(self) -> None:
+        if (excerpts := vars(self).get("_excerpts_")) is not None:
+            self._keep_summaries(excerpts.whole())
+            self.__dict__.pop("_excerpts_", None)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _BY_LEVEL:
+            self._settle()
+        return super().__getattr__(name)
+
+    def __getstate__(self) -> Any:
+        self._settle()
+        return super().__getstate__()
+
+    def _keep_summaries(self, summaries: Summaries) -> None:
+        excerpts = vars(self).get("_batch_excerpts_")
+        model = (excerpts.centres if excerpts else Centres.of_summaries)(summaries, self._kind)
+        self.__dict__.update(schema_=summaries.space.schema, _model_=model, _summaries_=summaries)
 
     def _space(self, schema: Schema) -> Space:
         return Space(schema, self._numbers)
@@ -100,8 +160,7 @@ class LloydClusterer(CentreClusterer):
         batch = Summaries.of(space, rows.tiles, centres.assigner.assign(rows.tiles), len(centres))
         past = self._summaries_.moved_to(space).values
         past = np.pad(past, [(0, len(centres) - len(past)), (0, 0)])
-        self._summaries_ = Summaries(space, past) + batch
-        self._model_ = Centres.of_summaries(self._summaries_, self._kind)
+        self._keep_summaries(Summaries(space, past) + batch)
         labels, costs = self._model_.nearest(rows.tiles)
         self.inertia_ = total_cost(costs, training.table.weights)
         return labels

@@ -93,6 +93,9 @@ class Estimator(BaseEstimator):
             )
         return object.__getattribute__(self, name)
 
+    def _settle(self) -> None:
+        """Set any fitted attributes that `partial_fit` has put off until they are asked for."""
+
     @contextmanager
     def _transaction(self, *, resume: bool = False) -> Iterator[Self]:
         """Lend a copy to be fitted, whose state this estimator takes only if all goes well."""

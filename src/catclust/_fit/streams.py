@@ -1,6 +1,6 @@
 """Learning from a table that comes in batches.
 
-A clusterer takes `partial_fit` as its method, and has `_absorb(training)`. That gets each later
+A clusterer takes or calls `partial_fit`, and has `_absorb(training)`. That gets each later
 batch with a grown schema, brings its state along with `moved_to`, replaces the fitted attributes
 (never changing one in place), and labels the batch.
 """

@@ -36,6 +36,7 @@ Period: TypeAlias = float | timedelta
 MISSING = 0
 SMALLEST_RANGE = 1e-140  # the squares of less would underflow
 SPELLING_KEYS: dict[str, Callable[[str], str]] = {"tidied": tidy, "folded": fold_words}
+_LOOK_UPS = "_code_of", "code_of_number", "_code_of_spelling"
 
 
 class Observed(NamedTuple):
@@ -222,23 +223,36 @@ class Column(State, ABC):
 
     def with_levels(self, added: tuple[Any, ...], counts: Floats) -> Self:
         """Append levels. The look-ups built so far are carried over, and only extended."""
-        grown = replace(self, levels=self.levels + added, counts=counts)
-        codes = vars(grown)["_code_of"] = self._code_of.copy()
-        if codes[None] == self.unseen:
-            codes[None] = grown.unseen
-        codes.update(zip(added, count(self.unseen)))
-        if (known := vars(self).get("code_of_number")) is not None:
-            new = _index_numbers(added, self.unseen)
-            fresh = {
-                number: code
-                for number, code in new.items()
-                if number not in known or as_number(self.levels[known[number] - 1]) != number
-            }
-            vars(grown)["code_of_number"] = known | fresh if fresh else known
-        if (spellings := vars(self).get("_code_of_spelling")) is not None:
-            spellings = vars(grown)["_code_of_spelling"] = spellings.copy()
-            self._index_spellings(spellings, added, self.unseen)
-        return grown
+        column = self.growable()
+        column.put_levels(added, len(self.levels))
+        return column.grown(counts)
+
+    def growable(self) -> Self:
+        """Give a copy for `put_levels`, with a list of levels and look-ups of its own."""
+        column = replace(self)
+        vars(column).update(levels=list(self.levels), _code_of=self._code_of.copy())
+        vars(column).update({k: vars(self)[k].copy() for k in _LOOK_UPS[1:] if k in vars(self)})
+        return column
+
+    def put_levels(self, added: tuple[Any, ...], start: int) -> None:
+        """Set the last levels of a `growable` copy in place. A repeat changes nothing."""
+        state, codes = vars(self), self._code_of
+        state["levels"][start:] = added
+        if codes[None] > start:
+            codes[None] = self.unseen
+        codes.update(zip(added, count(start + 1)))
+        if (known := state.get("code_of_number")) is not None:
+            for number, code in _index_numbers(added, start + 1).items():
+                if number not in known or as_number(self.levels[known[number] - 1]) != number:
+                    known[number] = code
+        if (spellings := state.get("_code_of_spelling")) is not None:
+            self._index_spellings(spellings, added, start + 1)
+
+    def grown(self, counts: Floats) -> Self:
+        """Make a column of a `growable` copy, which hands over its look-ups."""
+        column = replace(self, levels=tuple(self.levels), counts=counts)
+        vars(column).update({k: vars(self)[k] for k in _LOOK_UPS if k in vars(self)})
+        return column
 
     def codes(self, values: Sequence[Any]) -> list[int]:
         """Give each value's code."""
