@@ -42,6 +42,7 @@ def clock():
 
 SIDE = np.array(["a", "b"])[GROUPS]
 TABLES = {
+    "set": ({"basket": baskets()}, None, "includes"),
     "sparse": (documents(), None, "column"),
     "flags": (documents() > 0, None, "column"),
     "cyclic": ({"hour": hours()}, cc.Schema(cyclic={"hour": 24}), "is around"),
@@ -142,3 +143,12 @@ def test_an_outcome_keeps_its_missing_values():
     )
     about = cc.describe(X, GROUPS, outcomes=["score"], schema=schema)
     assert [trait.value for trait in about.outcomes] == [0, 2.5]
+
+
+def test_baskets_that_all_differ_are_no_identifier():
+    cells = [[*basket, f"gift {i}"] for i, basket in enumerate(baskets())]
+    found = cc.segment({"basket": cells, "side": SIDE}, 2, random_state=0)
+    assert found.model_.schema_["basket"].kind == "set"
+    assert (
+        found.unseen_levels({"basket": [["tea"], ["x", "y"]], "side": ["a"] * 2})["basket"] == 0.5
+    )

@@ -29,6 +29,8 @@ KINDS = {
     "time of day": (lambda i: time(2 * i, i), {}),
     "period": (lambda i: pd.Period("2024-01", "M") + i, {}),
     "cyclic": (lambda i: 3 * i, {"cyclic": {"v": 24}}),
+    "set": (lambda i: list("cabd"[i % 3 : i // 2 + 1]), {}),
+    "set as text": (lambda i: ";".join("cabd"[i % 3 :]), {"sets": {"v": ";"}}),
     "missing code": (lambda i: 99 if i == 3 else i, {"missing_values": {"v": [99]}}),
     "missing word": (lambda i: "abcdefgh"[i], {"missing_values": ["d"]}),
 }

@@ -2,8 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol, Self
@@ -12,7 +11,6 @@ import numpy as np
 import scipy
 
 from catclust._native import scan
-from catclust._report import warn
 from catclust._table.cells import Cells, Coded, as_coded, weigh_values
 from catclust._table.column import MISSING, Column, Observed, Reading, Scale
 from catclust._table.errors import CellError
@@ -26,7 +24,6 @@ ALL_BLOCKS = frozenset({"set", "flags", "sparse"})
 MOST_EXPANDED = 256  # a sparse matrix of so few columns is read column by column
 
 _LARGEST = 1e140
-_SAMPLE = 200  # distinct values that are searched for a separator
 
 
 class Entries(NamedTuple):
@@ -300,25 +297,6 @@ def holds_sets(coded: Coded) -> bool:
     """Tell a column in which some cells are lists, tuples or sets."""
     types = set(map(type, coded.values)) if coded.origin == "text" else ()
     return any(issubclass(kind, tuple | frozenset) for kind in types)
-
-
-def warn_of_joined_items(name: Hashable, coded: Coded) -> None:
-    """Warn of text whose parts recur. Commas also join words, so theirs must change places."""
-    texts = [value for value in coded.values[:_SAMPLE] if isinstance(value, str)]
-    for separator in ";|,":
-        joined = [text for text in texts if separator in text]
-        cells = [[part.strip() for part in text.split(separator)] for text in texts if joined]
-        placed = [(part, i) for parts in cells for i, part in enumerate(parts) if part]
-        if separator == ",":
-            placed = [(part, i) for part, i in set(placed) if any(map(str.isalpha, part))]
-        uses = Counter(part for part, _ in placed)
-        if uses and 3 * sum(n > 1 for n in uses.values()) >= len(uses):
-            warn(
-                f"Column {name!r} seems to list several items in a cell, as in {joined[0]!r}, but "
-                f"each list is taken as one level. Declare Schema(sets={{{name!r}: {separator!r}}})"
-                f" to compare the items, or Schema(nominal=[{name!r}]) to leave it so."
-            )
-            return
 
 
 class _HasColumns(Protocol):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from catclust._native import scan
 from catclust._table import conform, diagnostics
-from catclust._table.blocks import Set, holds_sets, warn_of_joined_items
+from catclust._table.blocks import Set, holds_sets
 from catclust._table.cells import Cells, Coded, Numbers, Origin, as_numbers, code_numbers
 from catclust._table.column import Column, Observed, Reading, TextRule
 from catclust._table.kinds import Asymmetric, Binned, Ignored, Nominal, Numeric, Ordinal
@@ -85,8 +85,6 @@ def _draft(name: Hashable, cells: Cells, declared: Declared) -> _Draft:
         return _Draft(name, declared, cells, Numeric, "number")
     if cells.order is not None:
         return _Draft(name, declared, cells, Ordinal, "category")
-    if cells.origin == "text":
-        warn_of_joined_items(name, cells)
     return _Draft(name, declared, cells, Nominal, cells.origin)
 
 

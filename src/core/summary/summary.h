@@ -19,9 +19,9 @@ typedef struct {
     int32_t n_clusters;
     int n_workers;   /* fewer than the threads if the totals are large */
     double **totals; /* [worker][cluster][stride], with the two parts in `means` and `squares` */
-    int64_t stride;  /* of a cluster's totals: its summary, then the fine parts of sparse sums */
+    int64_t stride;  /* of a cluster's totals: its summary, spills, fine parts of sparse sums */
     double entry_rounders[2][2]; /* for the values of blocks, and for their squares */
-    double *rounders;            /* [number][2]: adding and subtracting one rounds to its grid */
+    double *rounders;            /* [number][grid]: adding and subtracting one rounds to its grid */
 } cc_tally;
 
 cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_clusters);

@@ -5,42 +5,68 @@
 
 static const double MOST_TOTALS = 1 << 26; /* doubles, over all workers */
 
+/* A number that its column's largest dwarfs loses digits on the coarse and the fine grid. If it
+ * loses more than this share, the rest spills onto ever finer grids. */
+static const double MOST_LOST = 0x1p-40;
+enum { N_SPILLS = 4, N_GRIDS = 2 + N_SPILLS };
+
+/* Where these start in a cluster's totals. */
+static int64_t spills_of(const cc_tally *tally, int64_t number) {
+    return tally->parts.width + N_SPILLS * number;
+}
+
+static int64_t fine_slots(const cc_tally *tally) {
+    return spills_of(tally, tally->table->layout->n_numbers);
+}
+
 /* Rounds anything up to `bound` in size to a grid of about 2^-51 of it. */
 static double rounder_for(double bound) { return bound > 0 ? ldexp(1.5, ilogb(bound) + 2) : 0; }
 
-static void set_rounders(const catclust_table *table, double magnitude, double rounders[2]) {
+static void set_rounders(const catclust_table *table, double magnitude, int n_grids,
+                         double *rounders) {
     rounders[0] = rounder_for(table->total_weight * magnitude);
-    rounders[1] = rounder_for(rounders[0] * 0x1p-52 * (double)table->n_rows);
+    for (int grid = 1; grid < n_grids; grid++)
+        rounders[grid] = rounder_for(rounders[grid - 1] * 0x1p-52 * (double)table->n_rows);
 }
 
-/* Adds the coarse and the fine part of weight * x. */
-static inline void add_parts(const double rounders[2], double weight, double x, double sign,
+/* Adds the coarse and the fine part of weight * x, and gives what is left. */
+static inline double add_parts(const double rounders[2], double weight, double x, double sign,
                              double *coarse_sum, double *fine_sum) {
     double term = weight * x, coarse = (term + rounders[0]) - rounders[0];
     double rest = weight == 1 ? term - coarse : fma(weight, x, -coarse);
+    double fine = (rest + rounders[1]) - rounders[1];
     *coarse_sum += sign * coarse;
-    *fine_sum += sign * ((rest + rounders[1]) - rounders[1]);
+    *fine_sum += sign * fine;
+    return rest - fine;
+}
+
+static void spill(const double rounders[N_SPILLS], double rest, double sign, double *sums) {
+    for (int grid = 0; grid < N_SPILLS; grid++) {
+        double part = (rest + rounders[grid]) - rounders[grid];
+        sums[grid] += sign * part;
+        rest -= part;
+    }
 }
 
 cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_clusters) {
     const catclust_layout *layout = table->layout;
     cc_tally tally = {table, cc_parts(layout), .n_clusters = n_clusters};
-    tally.stride = tally.parts.width;
+    tally.stride = fine_slots(&tally);
     for (int64_t b = 0; b < layout->n_blocks; b++)
-        if (layout->blocks[b].role == CC_SPARSE) tally.stride = tally.parts.width + layout->n_slots;
-    set_rounders(table, table->largest_entry, tally.entry_rounders[0]);
+        if (layout->blocks[b].role == CC_SPARSE) tally.stride = fine_slots(&tally) + layout->n_slots;
+    set_rounders(table, table->largest_entry, 2, tally.entry_rounders[0]);
     set_rounders(table,
-                 fmin(table->largest_entry * table->largest_entry, 1e300 / table->total_weight),
+                 fmin(table->largest_entry * table->largest_entry, 1e300 / table->total_weight), 2,
                  tally.entry_rounders[1]);
     int64_t size = n_clusters * tally.stride;
     tally.n_workers = (int)cc_min(run->n_threads, 1 + (int64_t)(MOST_TOTALS / (double)size));
-    tally.rounders = CC_NEW(&run->arena, double, 2 * layout->n_numbers);
+    tally.rounders = CC_NEW(&run->arena, double, N_GRIDS * layout->n_numbers);
     tally.totals = CC_NEW(&run->arena, double *, tally.n_workers);
     if (!tally.totals) return tally;
     for (int worker = 0; worker < tally.n_workers; worker++)
         tally.totals[worker] = CC_NEW(&run->arena, double, size);
     for (int64_t j = 0; j < layout->n_numbers; j++)
-        set_rounders(table, table->magnitudes[j], tally.rounders + 2 * j);
+        set_rounders(table, table->magnitudes[j], N_GRIDS, tally.rounders + N_GRIDS * j);
     return tally;
 }
 
@@ -70,8 +96,11 @@ static inline void add_row(const cc_tally *tally, double *restrict totals, const
         double x = cc_number(numbers, j);
         if (isnan(x)) continue;
         totals[parts.observed + j] += sign * weight;
-        add_parts(tally->rounders + 2 * j, weight, x, sign, &totals[parts.means + j],
-                  &totals[parts.squares + j]);
+        const double *rounders = tally->rounders + N_GRIDS * j;
+        double rest = add_parts(rounders, weight, x, sign, &totals[parts.means + j],
+                                &totals[parts.squares + j]);
+        if (fabs(rest) > MOST_LOST * fabs(weight * x))
+            spill(rounders + 2, rest, sign, totals + spills_of(tally, j));
     }
 }
 
@@ -86,7 +115,7 @@ static void add_entries(const cc_tally *tally, double *totals, int64_t row, doub
             for (int64_t i = 0; i < entries.count; i++) sums[entries.codes[i]] += sign * weight;
             continue;
         }
-        double *fine = totals + tally->parts.width + block.slot;
+        double *fine = totals + fine_slots(tally) + block.slot;
         for (int64_t i = 0; i < entries.count; i++) {
             const int64_t at = entries.codes[i], square_at = at + block.width + 1;
             const double x = entries.values[i];
@@ -124,12 +153,14 @@ int cc_tally_move(const cc_tally *tally, int worker, int64_t tile, const int32_t
     return n_moved;
 }
 
-double cc_tally_weight(const cc_tally *tally, int32_t cluster) {
-    double weight = 0;
+static double total_at(const cc_tally *tally, int32_t cluster, int64_t at) {
+    double total = 0;
     for (int worker = 0; worker < tally->n_workers; worker++)
-        weight += tally->totals[worker][cluster * tally->stride];
-    return weight;
+        total += tally->totals[worker][cluster * tally->stride + at];
+    return total;
 }
+
+double cc_tally_weight(const cc_tally *tally, int32_t cluster) { return total_at(tally, cluster, 0); }
 
 void cc_tally_read(const cc_tally *tally, int32_t cluster, double *summary) {
     const cc_summary_parts parts = tally->parts;
@@ -139,16 +170,14 @@ void cc_tally_read(const cc_tally *tally, int32_t cluster, double *summary) {
         const double *totals = tally->totals[worker] + cluster * tally->stride;
         for (int64_t i = 0; i < parts.width; i++) summary[i] += totals[i];
     }
-    for (int64_t i = parts.width; i < tally->stride; i++) {
-        double fine = 0;
-        for (int worker = 0; worker < tally->n_workers; worker++)
-            fine += tally->totals[worker][cluster * tally->stride + i];
-        summary[parts.slots + i - parts.width] += fine;
-    }
+    for (int64_t first = fine_slots(tally), i = first; i < tally->stride; i++)
+        summary[parts.slots + i - first] += total_at(tally, cluster, i);
     for (int64_t j = 0; j < tally->table->layout->n_numbers; j++) {
         double weight = summary[parts.observed + j];
         double coarse = summary[parts.means + j], fine = summary[parts.squares + j];
         if (weight == 0) continue;
+        for (int grid = 0; grid < N_SPILLS; grid++)
+            fine += total_at(tally, cluster, spills_of(tally, j) + grid);
         /* One correction makes the mean of equal values exactly that value. */
         double mean = (coarse + fine) / weight;
         summary[parts.means + j] = mean + (fma(-mean, weight, coarse) + fine) / weight;
