@@ -296,3 +296,24 @@ def test_times_that_differ_in_fold_are_apart():
     first = datetime(2024, 11, 3, 1, 30, tzinfo=ZoneInfo("America/New_York"))
     times = [first, first.replace(fold=1), first.replace(hour=3)]
     assert_allclose(cc.pdist({"t": times}), THIRDS)
+
+
+def test_a_huge_number_leaves_the_other_centres_their_digits():
+    X = np.r_[2.0**63, np.repeat([0.2, 0.8], 100_000)][:, None]
+    centres = cc.KMeans(3, n_init=1, random_state=0).fit(X).cluster_centers_
+    assert_allclose(np.sort(centres.ravel()), [0.2, 0.8, 2.0**63], 1e-12)
+
+
+def test_a_no_answer_code_in_one_partition_gets_a_message():
+    X = dd.from_pandas(pd.DataFrame(beside([*SCALE, 99, *SCALE])), 4)
+    with pytest.warns(cc.DataWarning, match=r"missing_values=\{'x': \[99\]"):
+        cc.KPrototypes(2, n_init=1).fit(X)
+    for schema in (cc.Schema(numeric=["x"]), cc.Schema(missing_values=[99])):
+        cc.KPrototypes(2, n_init=1, schema=schema).fit(X)
+
+
+def test_a_flag_that_later_holds_other_numbers_gets_one_message():
+    model = cc.KPrototypes(2).partial_fit(beside([0, 1, 1])).partial_fit(beside([1, 0]))
+    with pytest.warns(cc.DataWarning, match=r"'x'.*now holds 7.*numeric"):
+        model.partial_fit(beside([0, 7]))
+    model.partial_fit(beside([0, 8]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from catclust._table.cells import Cells, Coded, Numbers, Origin, as_coded, type_values, weigh_values
 from catclust._table.column import Column, Reading
+from catclust._table.diagnostics import FEW_VALUES, check_landmarks, landmarks
 from catclust._table.growth import merge_columns
 from catclust._table.inference import infer
 from catclust._table.kinds import Ignored, Nominal, Numeric
@@ -41,6 +42,8 @@ class Census:
     names: tuple[Hashable, ...]
     columns: tuple[Column | _Values | None, ...]  # measurements are summed up; levels are counted
     weight: float  # of all the rows
+    n_rows: int
+    marks: tuple[frozenset[float], ...]  # the landmarks of each measurement
 
     @classmethod
     def take(
@@ -51,13 +54,22 @@ class Census:
         cells = read_unless_ignored(source, declarations)
         triples = zip(source.names, cells, declarations, strict=True)
         columns = tuple(_survey(*triple, weights, reading) for triple in triples)
-        return cls(source.names, columns, source.n_rows if weights is None else weights.sum())
+        marks = tuple(
+            landmarks(column, found)
+            if isinstance(column, Column) and found is not None
+            else frozenset()
+            for column, found in zip(columns, cells, strict=True)
+        )
+        weight = source.n_rows if weights is None else weights.sum()
+        return cls(source.names, columns, weight, source.n_rows, marks)
 
     def __add__(self, other: "Census") -> "Census":
         return Census(
             self.names,
             tuple(map(_merge, self.names, self.columns, other.columns)),
             self.weight + other.weight,
+            self.n_rows + other.n_rows,
+            tuple(a | b for a, b in zip(self.marks, other.marks, strict=True)),
         )
 
     def fit(self, schema: Schema, reading: Reading) -> Schema:
@@ -74,6 +86,9 @@ class Census:
         )
         has_labels |= any(_is_ticks(column, self.weight) for column in columns)
         columns = [_as_flag(column, self.weight, has_labels=has_labels) for column in columns]
+        for column, marks in zip(columns, self.marks, strict=True):
+            if self.n_rows > FEW_VALUES and not column.missing_values:
+                check_landmarks(column, marks)
         return schema.fitted(RawTable.of_names("pandas", self.names), columns)
 
 

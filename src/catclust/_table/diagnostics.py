@@ -1,4 +1,4 @@
-"""Signs that a table is not what it seems: one list of rules for tables, and one for columns.
+"""Signs that a column is not what it seems, as a list of rules. `misread` has those for tables.
 
 A rule gives a message, which becomes a `DataWarning`, or None. It raises where going on would be
 wrong whatever the cells mean.
@@ -7,7 +7,7 @@ wrong whatever the cells mean.
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -17,25 +17,14 @@ from catclust._table.cells import Cells, Coded, Numbers
 from catclust._table.column import Column
 from catclust._table.conform import lookalikes
 from catclust._table.errors import CellError
+from catclust._table.looks import is_mostly, looks_like_time, looks_numeric, units_of
 from catclust._table.text import brief
 from catclust._table.values import as_number, fold, is_gap_word, parse
 from catclust._typing import Array
 
 FEW_VALUES = 20  # a column with no more distinct values than this can pass for categories
 _SAMPLE = 1000
-_TOP_ROWS = 5  # where a header lands under a title
-_BY_CHANCE = 1e-4
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|key|index|no|nr|number)|^unnamed: \d+)$|[a-z](Id|ID)$")
-_NUMBER = re.compile(  # as people write one: "1,5", "$ 12", "EUR 3", "34 mm"
-    r"(?:USD|EUR|GBP|CHF)?[\s($€£¥<>~+='\"\-\u2212]*+[.,]?\d[\d\s.,'\u2019]*+(?:[eE][-+]?\d++)?"
-    r"[\s)%$€£¥\"-]*+(?P<unit>[^\W\d_]{1,5}|°[CF]?)?\s*+"
-)
-_TIME = re.compile(
-    r"\s*+((\d{4}([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(\d\d){1,2}|\d{4}-(0\d|1[0-2]|Q[1-4])"
-    r"|(\d\d?[ -])?(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*+"
-    r"[ -](\d\d?, )?(\d\d){1,2})"
-    r"([ T]\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)\s*+"
-)
 _DECORATION = re.compile(r"(?m)\.$|</?\w+>|\*\*|\x1b\[[\d;]*m|[\u200b\ufeff]")
 _GAPS_AMONG_WORDS = {"?", "??", "n/a", "n.a.", "n.a", "#n/a", "null", "nan", "<na>", "\\n"}
 _HIGH_CODES = {9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9997, 9998, 9999, 99999, 999999}
@@ -58,24 +47,6 @@ def refuse_infinity(name: Hashable, cells: Numbers | Coded) -> None:
         )
 
 
-def _looks_like_time(value: Any) -> bool:
-    return isinstance(value, str) and _TIME.fullmatch(value) is not None
-
-
-def _looks_numeric(value: Any) -> bool:
-    if isinstance(value, str):
-        return _NUMBER.fullmatch(value) is not None and not _looks_like_time(value)
-    return not isinstance(value, bool) and as_number(value) is not None
-
-
-def _is_mostly(cells: Cells, looks_so: Callable[[Any], bool]) -> bool:
-    """Tell whether most distinct texts pass a test. Plain words fail a glance at the first few."""
-    if not (isinstance(cells, Coded) and cells.origin == "text"):
-        return False
-    values = [value for value in cells.values[:_SAMPLE] if value is not None]
-    return any(map(looks_so, values[:6])) and 2 * sum(map(looks_so, values)) > len(values)
-
-
 def _at(coded: Coded, value: Any, message: str) -> CellError:
     return CellError(coded.first_row(coded.values.index(value)), message)
 
@@ -94,8 +65,8 @@ def is_identifier(name: Hashable, cells: Cells) -> bool:
     n_observed = cells.counts.sum() - cells.counts[gaps].sum()
     if not len(cells.values) - len(gaps) >= 0.95 * n_observed > FEW_VALUES:
         return False
-    if is_named_so or not _is_mostly(cells, _looks_numeric):
-        return not _is_mostly(cells, _looks_like_time)
+    if is_named_so or not is_mostly(cells, looks_numeric):
+        return not is_mostly(cells, looks_like_time)
     texts = [str(value) for value in cells.values if value is not None]
     if not all(map(str.isdecimal, texts)):
         return False
@@ -126,8 +97,27 @@ def no_answer_codes(cells: Cells) -> list[int]:
     if not isinstance(cells, Numbers) or cells.unit != "number" or len(cells) <= FEW_VALUES:
         return []
     values = np.unique(cells.values[:-1][~cells.missing()[:-1]])  # the last may be a total
+    return [] if cells.offset else _codes_apart(values)
+
+
+def landmarks(column: Column, cells: Cells) -> frozenset[float]:
+    """Give the few numbers of a part of a column that decide which codes stand apart in all."""
+    if column.is_empty or column.offset or column.unit != "number":
+        return frozenset()
+    if not (isinstance(cells, Numbers) and _ends_in_code(column)):
+        return frozenset({column.low, column.high})
+    values = np.unique(cells.values[~cells.missing()])
     is_code = np.isin(values, list(_HIGH_CODES | _LOW_CODES))
-    if len(rest := values[~is_code]) < 2 or cells.offset:
+    return frozenset(np.r_[values[is_code], values[~is_code][:1], values[~is_code][-1:]].tolist())
+
+
+def _ends_in_code(column: Column) -> bool:
+    return column.high in _HIGH_CODES or column.low in _LOW_CODES
+
+
+def _codes_apart(values: Array) -> list[int]:
+    is_code = np.isin(values, list(_HIGH_CODES | _LOW_CODES))
+    if len(rest := values[~is_code]) < 2:
         return []
     low, high = float(rest[0]), float(rest[-1])
     is_scale = low == 1 and 4 <= high <= 7  # beside any other small numbers, 9 is a count
@@ -159,12 +149,12 @@ def _identifier(column: Column, cells: Cells) -> str | None:
 
 
 def _times_as_text(column: Column, cells: Cells) -> str | None:
-    if not (isinstance(cells, Coded) and _is_mostly(cells, _looks_like_time)):
+    if not (isinstance(cells, Coded) and is_mostly(cells, looks_like_time)):
         return None
     odd = (
         x for x in cells.values if isinstance(x, str) and parse(x) is None and not is_gap_word(x)
     )
-    value = next(odd, None) or next(filter(_looks_like_time, cells.values))
+    value = next(odd, None) or next(filter(looks_like_time, cells.values))
     message = (
         f"Column {column.name!r} holds times or dates as text, which count only as equal or not; "
         f"row {{row}} holds {brief(value)}. Convert them, write them as 2024-03-31 or 09:30, or "
@@ -175,19 +165,19 @@ def _times_as_text(column: Column, cells: Cells) -> str | None:
 
 def _numbers_as_text(column: Column, cells: Cells) -> str | None:
     """Many could be measurements or codes, so they stop the fit. A few can pass for categories."""
-    if not (isinstance(cells, Coded) and _is_mostly(cells, _looks_numeric)):
+    if not (isinstance(cells, Coded) and is_mostly(cells, looks_numeric)):
         return None
     texts = [value for value in cells.values if isinstance(value, str)]
     odd = [text for text in texts if not math.isfinite(as_number(text) or 0) or parse(text) is None]
     odd = [text for text in odd if not is_gap_word(text)] or odd
-    units = {match["unit"] for text in odd[:_SAMPLE] if (match := _NUMBER.fullmatch(text))}
+    units = units_of(odd)
     if len(units - {None}) > 2:  # labels such as 1st, 2nd and 3rd, or 1a, 1b and 2c
         return None
     is_many = len(column.levels) > FEW_VALUES
     is_scale = len(column.levels) <= 5 and all(text.strip()[:1].isdigit() for text in odd)
     if not is_many and (not odd or (is_scale and len(odd) < len(texts) and units != {None})):
         return None  # codes, or answers such as 2, 4 and "5more"
-    if len(cells) <= FEW_VALUES and len(column.levels) <= 5 and not any(map(_looks_numeric, odd)):
+    if len(cells) <= FEW_VALUES and len(column.levels) <= 5 and not any(map(looks_numeric, odd)):
         return None
     name, value = column.name, (odd or texts or cells.values)[0]
     message = (
@@ -259,11 +249,15 @@ def _several_answers(column: Column, cells: Cells) -> str | None:
 
 
 def _no_answer(column: Column, cells: Cells) -> str | None:
-    has_code = column.high in _HIGH_CODES or column.low in _LOW_CODES or not column.is_continuous
+    has_code = _ends_in_code(column) or not column.is_continuous
     if not (isinstance(cells, Numbers) and has_code and (codes := no_answer_codes(cells))):
         return None
+    return _codes_message(column, codes, f" in row {np.argmax(cells.values == codes[0])}")
+
+
+def _codes_message(column: Column, codes: list[int], where: str = "") -> str:
     return (
-        f"Column {column.name!r} holds {codes[0]} in row {np.argmax(cells.values == codes[0])}, "
+        f"Column {column.name!r} holds {codes[0]}{where}, "
         "far from its other numbers. If that stands for no answer, declare "
         f"Schema(missing_values={{{column.name!r}: {codes}}}); if not, declare the column numeric."
     )
@@ -291,6 +285,24 @@ def check_column(column: Column, cells: Cells) -> None:
                 return
 
 
+def check_landmarks(column: Column, marks: frozenset[float]) -> None:
+    """Look for no-answer codes in a column that was seen only in parts."""
+    if column.inferred_from and (codes := _codes_apart(np.array(sorted(marks)))):
+        warn(_codes_message(column, codes))
+
+
+def check_growth(known: Column, grown: Column) -> None:
+    """Warn once a column that the first batch showed as a flag turns out to be none."""
+    if known.inferred_from == "flag" and all(x in {0, 1, None} for x in known.levels):
+        for level in (x for x in grown.levels if x not in {0, 1, None}):
+            warn(
+                f"Column {known.name!r} held only 0 and 1 in the first batch, so it is nominal, "
+                f"but now holds {level!r}. If it is a quantity, start again with "
+                f"Schema(numeric=[{known.name!r}]); if not, declare it nominal."
+            )
+            return
+
+
 def warn_of_unseen(column: Column, coded: Coded, codes: Array, *, has_order: bool) -> None:
     """Warn of new levels that have no place in an order, are of another type, or are misspelt."""
     value = coded.values[int(np.argmax(codes == column.unseen))]
@@ -316,97 +328,3 @@ def warn_of_unseen(column: Column, coded: Coded, codes: Array, *, has_order: boo
                     "different levels."
                 )
                 return
-
-
-# Rules for what a misread file leaves in a table.
-
-
-def check_index(n_unnamed_levels: int, names: Sequence[Hashable]) -> None:
-    """Warn of a pandas frame whose data has gone into its index."""
-    if n_unnamed_levels > len(names) > 0:
-        warn(
-            f"X has {n_unnamed_levels} unnamed index levels, which are not data, and only the "
-            f"columns {list(names)}. read_csv gives that for a title above the header or a wrong "
-            "separator."
-        )
-
-
-def check_layout(n_columns: int, undeclared: Mapping[Hashable, Cells]) -> None:
-    """Look for unsplit lines and stray headers, before any column is typed."""
-    if n_columns == len(undeclared) == 1:
-        _refuse_unsplit(*next(iter(undeclared.items())))
-    if message := _header(undeclared):
-        warn(message)
-
-
-def _refuse_unsplit(name: Hashable, cells: Cells) -> None:
-    lines = cells.values[:10] if isinstance(cells, Coded) else [""]
-    for separator in ";\t|," if isinstance(name, str) else "":
-        # Beside decimal commas, pandas leaves only the last digits of each line in the column.
-        is_header = separator != "," and str(name).count(separator) > 1
-        if is_header or all(separator in str(line) for line in [name, *lines]):
-            raise ValueError(
-                f"X has one column, {name!r}, which holds whole lines of a file. Read the file "
-                f"with {separator!r} as its separator, or declare the column's kind."
-            )
-
-
-def _header(columns: Mapping[Hashable, Cells]) -> str | None:
-    """Look for a row of names or units. It is an error if it has turned numbers into text."""
-    texts = {}
-    for name, cells in columns.items():
-        if isinstance(cells, Coded) and cells.origin == "text":
-            texts[name] = cells
-        elif not (isinstance(cells, Numbers) and np.isnan(cells.values[:_TOP_ROWS]).all()):
-            return None
-    if len(texts) < 2:
-        return None
-    name, first = next(iter(texts.items()))
-    rows = list(range(_TOP_ROWS)) if len(first) > FEW_VALUES else []
-    if rows and name in first.values:  # as where files were joined end to end
-        rows.append(first.first_row(first.values.index(name)))
-    for row in rows:
-        if not all(_stands_out(name, cells, row) for name, cells in texts.items()):
-            continue
-        words = [cells.values[cells.codes[row]] for cells in texts.values()]
-        message = (
-            f"Row {{row}} looks like a header or a row of units, not data: it holds {words[:4]}. "
-            "Read the file again with its names as the header, and without that row."
-        )
-        if words == list(texts) or any(_is_mostly(c, _looks_numeric) for c in texts.values()):
-            raise CellError(row, message)
-        chance = math.prod(np.mean(c.counts[c.codes] == 1) for c in texts.values())
-        if chance < _BY_CHANCE and len(set(words)) == len(words) > 2:
-            return str(CellError(row, message))
-    return None
-
-
-def _stands_out(name: Hashable, coded: Coded, row: int) -> bool:
-    """Tell a word that is its column's name, or that no other row holds."""
-    code = coded.codes[row]
-    value = coded.values[code]
-    is_word = isinstance(value, str) and not _looks_numeric(value)
-    return is_word and (coded.counts[code] == 1 or value == name)
-
-
-def check_totals(columns: Sequence[Column], cells: Sequence[Cells | None]) -> None:
-    """Warn if the last row holds the sum of the others in most columns of numbers that it fills."""
-    filled = [
-        (column, float(numbers.values[-1]))
-        for column, numbers in zip(columns, cells, strict=True)
-        if column.is_continuous and isinstance(numbers, Numbers) and len(numbers) > FEW_VALUES
-    ]
-    filled = [(column, last) for column, last in filled if not math.isnan(last)]
-    totals = [column.name for column, last in filled if _is_total(column, last)]
-    if 2 * len(totals) >= len(filled) > 0:
-        warn(
-            f"The last row looks like a row of totals: in column {totals[0]!r} it holds the sum of "
-            "the others. Leave it out, or it will set the scale of that column."
-        )
-
-
-def _is_total(column: Column, last: float) -> bool:
-    """Tell the sum of many smaller numbers, from the column's moments alone."""
-    n = column.counts[0]
-    other_squares = n * (column.mean**2 + column.std**2) - last**2
-    return math.isclose(2 * last, n * column.mean, rel_tol=1e-4) and 10 * other_squares < last**2

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from catclust._table.cells import Cells, Numbers
 from catclust._table.column import Column, Reading
+from catclust._table.diagnostics import check_growth
 from catclust._table.inference import infer
 from catclust._table.kinds import Numeric
 from catclust._table.schema import Declared, Schema
@@ -29,6 +30,7 @@ def grow_table(
         needs_bins = is_late and reading != "mixed" and not all(map(_holds_codes, schema.columns))
         said = declared._replace(kind=Numeric) if needs_bins else declared
         columns[j], cells[j] = _grow(columns[j], found, said, reading, weights, schema.missing)
+        check_growth(schema.columns[j], columns[j])
     return Table(replace(schema, columns=tuple(columns)), tuple(cells), weights)
 
 

@@ -12,8 +12,8 @@ from catclust._table.blocks import ALL_BLOCKS, NO_BLOCKS, kind_of_matrix, requir
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers, type_values
 from catclust._table.column import Observed, Reading
 from catclust._table.conform import conform
-from catclust._table.diagnostics import check_layout, check_totals
 from catclust._table.inference import infer
+from catclust._table.misread import check_layout, check_totals
 from catclust._table.read.containers import UNNAMED, build_container, open_container
 from catclust._table.read.lazy import is_lazy
 from catclust._table.read.source import RawTable

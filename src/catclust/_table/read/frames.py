@@ -10,7 +10,7 @@ import numpy as np
 from narwhals.stable.v2.dependencies import get_pandas, get_pyarrow
 
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
-from catclust._table.diagnostics import check_index
+from catclust._table.misread import check_index
 from catclust._table.read.arrays import read_vector
 from catclust._table.read.chunks import ChunkedLabels
 from catclust._table.read.source import RawTable
