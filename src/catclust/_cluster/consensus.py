@@ -12,6 +12,7 @@ from catclust._fit.members import copy_member, fit_member
 from catclust._machine import require_memory
 from catclust._model.ensemble import Ensemble, table_of_labels
 from catclust._report import progress, quietly, warn
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.schema import Schema
 from catclust._typing import Labels, Seed
 
@@ -60,6 +61,8 @@ class ConsensusClustering(Clusterer):
     >>> len(model.estimators_), cc.metrics.accuracy(y, model.labels_)
     (20, 1.0)
     """
+
+    _blocks = ALL_BLOCKS
 
     def __init__(
         self,

@@ -18,6 +18,7 @@ from catclust._native.table import Tiles
 from catclust._numeric import row_weight, total_cost
 from catclust._report import progress
 from catclust._sampling import rows_at
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.table import Table
@@ -64,6 +65,7 @@ class LeaderFollower(CentreClusterer):
     [2, 0]
     """
 
+    _blocks = ALL_BLOCKS
     _model_: Centres
     _weights_: Floats  # of the rows that each centre has taken
 

@@ -12,6 +12,7 @@ from catclust._model.leaves import Leaves
 from catclust._model.summaries import Summaries
 from catclust._native import twostep as native
 from catclust._state import State
+from catclust._table.blocks import Block, Set, Sparse
 from catclust._table.space import Space
 from catclust._typing import Floats, Labels, TableLike
 
@@ -38,7 +39,8 @@ class Likelihood(State):
     @cached_property
     def handle(self) -> native.Likelihood:
         """The core's view of it."""
-        return native.Likelihood(self.space.layout, self.precisions, self.row_weight)
+        precisions = np.append(self.precisions, list(map(self._precision, self.space.blocks)))
+        return native.Likelihood(self.space.layout, precisions, self.row_weight)
 
     def cost(self, summaries: Summaries) -> float:
         """Give minus the log-likelihood of the clusters. A merge raises it by its distance."""
@@ -48,23 +50,58 @@ class Likelihood(State):
             np.sum(xlogy(counts.sum(axis=1), counts.sum(axis=1))) - np.sum(xlogy(counts, counts))
             for counts in summaries.level_counts
         ]
+        costs += self._block_costs(summaries)
         costs += list(np.sum(observed / 2 * np.log1p(self.precisions * variances), axis=0))
         return math.fsum(c.weight * cost for c, cost in zip(self.space.columns, costs, strict=True))
 
-    def n_parameters(self) -> int:
+    def _block_costs(self, summaries: Summaries) -> list[float]:
+        slots, counts, costs = self.space.slots, summaries.counts, []
+        parts = slots.by_block(counts), slots.blocks(counts), slots.block_squares(counts)
+        for block, every, sums, squares in zip(self.space.blocks, *parts, strict=True):
+            n = summaries.weights[:, None] - every[:, :1]
+            if isinstance(block, Sparse):
+                variances = np.maximum(squares / n - (sums / n) ** 2, 0) * (block.stds > 0)
+                cost = n / 2 * np.log1p(self._precision(block) * variances)
+            else:
+                rest = np.maximum(n - sums, 0)
+                cost = xlogy(n, n) - xlogy(sums, sums) - xlogy(rest, rest)
+            costs.append(_item_share(block) * float(cost.sum()))
+        return costs
+
+    def _precision(self, block: Block) -> float:
+        """Give that of all a block's numbers, which are packed with a variance of 1."""
+        return max(1 - self.row_weight / (block.observed or 1), 0.5)
+
+    def n_parameters(self) -> float:
         """Count the free level shares, means and variances of one cluster."""
-        counts = [max(n - 1, 0) for n in self._n_levels()] + list(2 * (self.precisions > 0))
-        return int(sum(n for c, n in zip(self.space.columns, counts, strict=True) if c.weight))
+        counts: list[float] = [max(n - 1, 0) for n in self._n_levels()]
+        for block in self.space.blocks:
+            each = 2 if isinstance(block, Sparse) else _item_share(block)
+            counts.append(each * int(np.count_nonzero(block.variances > 0)))
+        counts += list(2 * (self.precisions > 0))
+        return float(sum(n for c, n in zip(self.space.columns, counts, strict=True) if c.weight))
 
     def noise_costs(self) -> Floats:
         """Give what a cell of uniform noise costs: the log of its column's levels or range."""
         ranges = [(c.high - c.low) / self.space.scale(c)[1] for c in self.space.numeric]
         sizes = np.concatenate([self._n_levels(), ranges * np.sqrt(self.precisions)])
-        costs: Floats = np.log(np.fmax(sizes, 1)) * [c.weight for c in self.space.columns]
-        return costs
+        weights = [c.weight for c in [*self.space.categorical, *self.space.numeric]]
+        blocks = [block.weight * self._block_noise(block) for block in self.space.blocks]
+        return np.append(np.log(np.fmax(sizes, 1)) * weights, blocks)
+
+    def _block_noise(self, block: Block) -> float:
+        if not isinstance(block, Sparse):
+            return _item_share(block) * math.log(2) * int(np.count_nonzero(block.variances > 0))
+        ranges = (block.highs - block.lows) / self.space.units(block)
+        return float(np.log(np.fmax(ranges * math.sqrt(self._precision(block)), 1)).sum())
 
     def _n_levels(self) -> list[int]:
         return [int(np.count_nonzero(column.counts)) for column in self.space.categorical]
+
+
+def _item_share(block: Block) -> float:
+    """Give what one of a block's columns counts for, as ``cc_item_weight`` does."""
+    return 0.5 / block.mean_size if isinstance(block, Set) else 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,7 +60,9 @@ class Leaves(State):
 
 
 def _likelihood(space: Space, row_weight: float) -> native.Likelihood:
-    return native.Likelihood(space.layout, np.ones(space.layout.n_numbers), row_weight)
+    return native.Likelihood(
+        space.layout, np.ones(len(space.numeric) + len(space.blocks)), row_weight
+    )
 
 
 def require_room_for_leaves(space: Space, most: int) -> None:

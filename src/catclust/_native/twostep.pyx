@@ -37,6 +37,11 @@ cdef extern from "algorithms/twostep/twostep.h" nogil:
         const core.catclust_options *)
 
 
+cdef filled(room, int32_t count):
+    """A view of the leaves, or a copy if that would hold on to much more memory."""
+    return room[:count] if 2 * count >= len(room) else room[:count].copy()
+
+
 cdef class Likelihood:
     cdef cc_likelihood model
     cdef Layout layout
@@ -46,7 +51,7 @@ cdef class Likelihood:
     def __cinit__(
         self, Layout layout not None, const double[::1] precisions not None, double row_weight
     ):
-        expect(len(precisions) == layout.n_numbers)
+        expect(len(precisions) == layout.n_numbers + layout.n_blocks)
         self.layout = layout
         self.precisions = precisions
         self.width = core.catclust_summary_width(layout.handle)
@@ -62,7 +67,7 @@ cdef class Likelihood:
         cdef Call call = Call()
         with nogil:
             call.check(cc_twostep_grow(&self.model, tiles.handle, seed, &leaves, &call.options))
-        return room.base[:leaves.count].copy()
+        return filled(room.base, leaves.count)
 
     def condense(self, const double[:, ::1] summaries not None, int32_t max_leaves):
         cdef int32_t n = self.count(summaries)
@@ -72,7 +77,7 @@ cdef class Likelihood:
         with nogil:
             call.check(cc_twostep_condense(
                 &self.model, &summaries[0, 0], n, &leaves, &call.options))
-        return room.base[:leaves.count].copy()
+        return filled(room.base, leaves.count)
 
     def merge(self, const double[:, ::1] summaries not None):
         cdef int32_t n = self.count(summaries)
@@ -89,6 +94,7 @@ cdef class Assigner:
     cdef Layout layout
     cdef double[:, ::1] panels
     cdef const double[::1] limits
+    cdef int64_t n_limits
 
     def __cinit__(
         self, Likelihood likelihood not None, const double[:, ::1] summaries not None,
@@ -96,7 +102,8 @@ cdef class Assigner:
     ):
         cdef int32_t n = likelihood.count(summaries)
         self.layout = likelihood.layout
-        expect(limits is None or len(limits) == self.layout.n_columns)
+        self.n_limits = self.layout.n_columns + self.layout.n_blocks
+        expect(limits is None or len(limits) == self.n_limits)
         self.limits = limits
         self.panels = np.empty((1 + (n - 1) // CC_BATCH, cc_panel_size(self.layout.handle)))
         cdef Call call = Call()
@@ -108,7 +115,7 @@ cdef class Assigner:
     def assign(self, Tiles tiles not None):
         expect(tiles.layout is self.layout)
         cdef int32_t[::1] labels = np.empty(tiles.n_rows, np.int32)
-        cdef const double *limits = data_or_null(self.limits, self.layout.n_columns)
+        cdef const double *limits = data_or_null(self.limits, self.n_limits)
         cdef Call call = Call()
         with nogil:
             status = cc_twostep_assign(

@@ -14,6 +14,14 @@ static double cost_limit(const catclust_layout *layout, double threshold) {
     return limit;
 }
 
+/* The same room for blocks, whose rounding grows with the size of the loaded row. */
+static double block_rounding(const cc_prototypes *store) {
+    double squares = 0;
+    for (const cc_band *band = store->bands; band < store->bands + store->n_bands; band++)
+        if (band->block) squares += band->observed_weight;
+    return 1e-12 * squares;
+}
+
 static void follow(cc_run *run, cc_prototypes *store, double limit, double rate,
                    cc_leaders *leaders) {
     const catclust_table *table = store->table;
@@ -21,7 +29,7 @@ static void follow(cc_run *run, cc_prototypes *store, double limit, double rate,
     for (; leaders->next_row < table->n_rows && cc_ok(run); leaders->next_row++) {
         int32_t nearest = cc_prototypes_visit(store, run, in_order, leaders->next_row);
         double weight = cc_weight(table->weights, leaders->next_row);
-        if (store->count > 0 && store->costs[nearest] <= limit) {
+        if (store->count > 0 && store->costs[nearest] <= limit + block_rounding(store)) {
             double total = leaders->weights[nearest] += weight;
             if (weight == 0) continue; /* rounded away beside far greater ones */
             store->rates[nearest] = rate < 0 ? weight / total : 1 - pow(1 - rate, weight);

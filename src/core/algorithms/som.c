@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/block_centres.h"
 #include "model/centres.h"
 #include "model/prototypes.h"
 #include "summary/summary.h"
@@ -121,6 +122,8 @@ static void move_to_mean(const catclust_layout *layout, const double *summary, d
     const cc_summary_parts parts = cc_parts(layout);
     for (int64_t j = 0; j < layout->n_categories; j++)
         cc_set_frequencies(&layout->categories[j], summary + parts.slots, unit);
+    for (int64_t b = 0; b < layout->n_blocks; b++)
+        cc_block_from_sums(&layout->blocks[b], summary + parts.slots, summary[0], unit);
     for (int64_t j = 0; j < layout->n_numbers; j++)
         if (summary[parts.observed + j] > 0) unit[layout->n_slots + j] = summary[parts.means + j];
 }

@@ -40,6 +40,14 @@ INLINE void add_to_row(batch_reals costs, int first, int n, int r, double out[][
     for (int p = 0; p < n; p++) out[p][r] += costs.part[(first + p) / LANES][(first + p) % LANES];
 }
 
+/* `weights` is indexed by code. */
+INLINE double weighted_squares(const cc_entries *entries, const double *weights) {
+    double sum = 0;
+    for (int64_t i = 0; i < entries->count; i++)
+        sum += weights[entries->codes[i]] * cc_entry_value(entries, i) * cc_entry_value(entries, i);
+    return sum;
+}
+
 /* |x - c|^2 is |x|^2 + |c|^2 - 2 x.c. What is lost in the rounding of that sum counts as 0. */
 static inline void add_centre_costs(const cc_probes *probes, int64_t first, int n,
                                     const catclust_table *table, int64_t tile,
@@ -54,9 +62,10 @@ static inline void add_centre_costs(const cc_probes *probes, int64_t first, int 
         for (int r = 0; r < CC_TILE; r++) {
             const cc_entries entries = cc_row_entries(table, tile * CC_TILE + r)[b];
             if (cc_is_missing(&entries)) continue;
+            const double squares = probes->slot_weights ? weighted_squares(&entries, probes->slot_weights + block->slot) : entries.squares;
             batch_reals costs = sum_entries(entries, terms, false);
             UNROLLED for (int v = 0; v < BATCH_VREALS; v++) {
-                vreal sizes = ((const vreal *)terms)[v] + entries.squares, cost = sizes + costs.part[v];
+                vreal sizes = ((const vreal *)terms)[v] + squares, cost = sizes + costs.part[v];
                 vmask differs = (vmask)(cost > 0x1p-44 * sizes);
                 if (jaccard) cost = 2 * cost / (sizes + cost);
                 costs.part[v] = scale * keep(differs, cost);
@@ -89,7 +98,7 @@ static inline void accumulate_entries(const double *weights, const catclust_tabl
                                       int64_t tile, double *totals) {
     for (int r = 0; r < CC_TILE; r++) {
         double lanes[CC_BATCH];
-        batch_reals weight;
+        batch_reals weight = {0};
         for (int c = 0; c < CC_BATCH; c++) lanes[c] = weights[c * CC_TILE + r];
         memcpy(&weight, lanes, sizeof weight);
         for (int64_t b = 0; b < table->layout->n_blocks; b++) {

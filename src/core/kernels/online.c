@@ -13,7 +13,7 @@ enum { MOST = 8 };
 /* |x - f|^2 = |x|^2 - 2 x.f + |f|^2, over the observed columns. */
 INLINE void add_band_costs(const cc_band *band, int64_t stride, int64_t at, int fixed_n,
                            double *costs) {
-    const cc_touch *touch = band->touches, *end = touch + band->n_columns;
+    const cc_touch *touch = band->touches, *end = touch + band->n_touches;
     vreal sums[MOST] = {0};
     for (; touch < band->touches + band->n_observed; touch++)
         EACH_VECTOR sums[v] += touch->weight * AT(touch->values);
@@ -49,7 +49,7 @@ INLINE void set_costs(const cc_prototypes *store, int64_t at, int fixed_n) {
     double *costs = store->costs;
     EACH_VECTOR AT(costs) = sums[v];
     for (const cc_band *band = store->bands; band < store->bands + store->n_bands; band++)
-        if (band->n_observed) add_band_costs(band, store->stride, at, fixed_n, costs);
+        if (band->takes_part) add_band_costs(band, store->stride, at, fixed_n, costs);
 }
 
 int32_t KERNEL(search)(const cc_prototypes *store) {
@@ -94,7 +94,11 @@ INLINE vmask pull_band(const cc_band *band, int64_t stride, const double *rates,
         shrunk |= (vmask)(scale < CC_LEAST_SCALE);
         changes[v] = rate / scale;
     }
-    const cc_touch *touch = own.touches, *end = touch + own.n_columns;
+    const cc_touch *touch = own.touches, *end = touch + own.n_touches;
+    for (; own.block && touch < end; touch++) {
+        const cc_touch entry = *touch;
+        EACH_VECTOR AT(entry.values) += entry.number * changes[v];
+    }
     for (; touch < own.touches + own.n_observed; touch++) {
         double *values = touch->values;
         EACH_VECTOR AT(values) += changes[v];
@@ -112,7 +116,7 @@ INLINE vmask pull_all(const cc_prototypes *store, int64_t at, int fixed_n) {
     double *rates = store->rates;
     vmask shrunk = {0};
     for (const cc_band *band = store->bands; band < store->bands + store->n_bands; band++)
-        if (band->n_observed) shrunk |= pull_band(band, store->stride, rates, at, fixed_n);
+        if (band->takes_part) shrunk |= pull_band(band, store->stride, rates, at, fixed_n);
     for (int64_t j = 0; j < store->n_numbers; j++) {
         const cc_touch touch = store->numbers[j];
         EACH_VECTOR AT(touch.values) += AT(rates) * (touch.number - AT(touch.values));

@@ -13,23 +13,26 @@ typedef struct {
     double *values; /* of its level or number; of the first level if it is missing */
     double weight;
     union {
-        double number;
+        double number;   /* of a number or a block */
         int64_t n_slots; /* if it is missing */
     };
 } cc_touch;
 
 /* Categorical columns that share a scale. A missing cell must undo the shrinking of its column
- * level by level, so where cells may be missing, a column of many levels is a band by itself. */
+ * level by level, so where cells may be missing, a column of many levels is a band by itself.
+ * So is a block, whose stored cells are its observed ones, and whose zeros only shrink. */
 typedef struct {
     cc_category *columns;
     int64_t n_columns;
-    double *scales, *norms; /* per prototype */
+    const cc_block_column *block; /* in place of columns, or null */
+    double *scales, *norms;       /* per prototype */
 
     /* Of the loaded row: observed cells fill `touches` from the front, missing ones from the back.
      */
     cc_touch *touches;
-    int64_t n_observed;
-    double observed_weight;
+    int64_t n_observed, n_touches;
+    bool takes_part;               /* unless all its cells are missing */
+    double observed_weight;        /* the squared norm */
     double *dots, *observed_norms; /* per prototype, left by the search for the pull */
 } cc_band;
 
@@ -43,9 +46,10 @@ typedef struct {
     int64_t n_bands;
     cc_touch *numbers; /* the loaded row's observed ones */
     int64_t n_numbers;
-    double *costs; /* per prototype: of the loaded row */
-    double *rates; /* per prototype: the share of the way that the next pull moves it; else 0 */
-    int64_t work;  /* since the last poll */
+    double *costs;     /* per prototype: of the loaded row */
+    double *rates;     /* per prototype: the share of the way that the next pull moves it; else 0 */
+    int64_t row_cells; /* on average */
+    int64_t work;      /* since the last poll */
 } cc_prototypes;
 
 /* The kernels report a scale below this, long before stored values could overflow. */

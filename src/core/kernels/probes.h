@@ -65,6 +65,7 @@ typedef struct {
 
     /* Null, or centres' costs in blocks, as kernels/blocks.h reads them. Laid out as `terms`. */
     double *block_terms;
+    const double *slot_weights; /* of centres: per slot, or null if all are 1 */
     catclust_centre_kind block_kind;
 
     cc_scatter *scatter; /* null unless the probes are rows that have blocks */

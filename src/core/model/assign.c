@@ -70,14 +70,15 @@ void cc_assigner_weigh(cc_arena *arena, catclust_assigner *assigner, const doubl
         coefficients[j] = layout->number_weights[j] * weights[layout->n_slots + j];
     assigner->metric.coefficients = coefficients;
     assigner->metric.unit_coefficients = false;
-    assigner->level_weights = weights;
+    assigner->probes.slot_weights = weights;
     assigner->probes.rounded = NULL;
 }
 
 static void set_terms(const catclust_assigner *assigner, const cc_category *column,
                       const double *centre, double *terms) {
     const double *f = centre + column->slot;
-    const double *w = assigner->level_weights ? assigner->level_weights + column->slot : NULL;
+    const double *w =
+        assigner->probes.slot_weights ? assigner->probes.slot_weights + column->slot : NULL;
     bool means = assigner->kind == CATCLUST_MEANS;
     double squares = 0;
     for (int32_t code = 1; means && code <= column->n_levels + 1; code++)
@@ -106,7 +107,7 @@ void cc_assigner_set(catclust_assigner *assigner, int32_t index, const double *c
         }
     }
     for (int64_t b = 0; b < layout->n_blocks; b++)
-        cc_set_block_terms(&layout->blocks[b], probes->block_kind, centre,
+        cc_set_block_terms(&layout->blocks[b], probes->block_kind, centre, probes->slot_weights,
                            cc_probe_table(probes, probes->block_terms, index));
 }
 

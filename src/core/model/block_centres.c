@@ -22,18 +22,20 @@ static bool has_mode(const cc_block_column *block, catclust_centre_kind kind) {
 }
 
 void cc_set_block_terms(const cc_block_column *block, catclust_centre_kind kind,
-                        const double *centre, double *terms) {
+                        const double *centre, const double *weights, double *terms) {
     const double *means = centre + block->slot;
     const bool rounds = has_mode(block, kind);
     const bool squares = kind != CATCLUST_HISTOGRAMS || block->role == CC_SPARSE;
     const double threshold = rounds ? mode_threshold(block, means) : 0;
     const double unseen = rounds ? 0 : means[block->width + 1];
-    double constant = squares ? unseen * unseen : unseen;
+    double constant =
+        cc_weight(weights, block->slot + block->width + 1) * (squares ? unseen * unseen : unseen);
     terms += block->slot * CC_BATCH;
     for (int64_t code = 1, width = block->width; code <= width; code++) {
         double mean = rounds ? means[code] > threshold : means[code];
-        constant += squares ? mean * mean : mean;
-        terms[code * CC_BATCH] = -2 * mean;
+        double weight = cc_weight(weights, block->slot + code);
+        constant += weight * (squares ? mean * mean : mean);
+        terms[code * CC_BATCH] = -2 * weight * mean;
     }
     terms[CC_MISSING] = constant;
 }

@@ -3,9 +3,10 @@
 
 #include "kernels/block_costs.h"
 
-/* Writes one lane of the terms that kernels/blocks.h reads, given its entry for slot 0. */
+/* Writes one lane of the terms that kernels/blocks.h reads, given its entry for slot 0.
+ * `weights` is per slot, or null. */
 void cc_set_block_terms(const cc_block_column *block, catclust_centre_kind kind,
-                        const double *centre, double *terms);
+                        const double *centre, const double *weights, double *terms);
 
 /* The block's part of the squared distance between two centres. Not for histograms. */
 double cc_block_distance(const cc_block_column *block, catclust_centre_kind kind, const double *a,

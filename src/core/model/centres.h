@@ -9,9 +9,8 @@
 struct catclust_assigner {
     catclust_centre_kind kind;
     catclust_metric metric;
-    cc_probes probes;            /* one per centre */
-    const double *level_weights; /* per slot, or null if all are 1 */
-    cc_arena arena;              /* empty unless the assigner owns its memory */
+    cc_probes probes; /* one per centre */
+    cc_arena arena;   /* empty unless the assigner owns its memory */
 };
 
 /* Null if the arena fails. */

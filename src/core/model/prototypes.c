@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/block_centres.h"
 #include "model/centres.h"
 
 enum {
@@ -22,9 +23,11 @@ bool cc_can_train(const catclust_table *table, catclust_visits visits,
     return centres->kind == CATCLUST_MEANS && (!visits.rows || visits.n_rows > 0);
 }
 
-static void add_band(cc_prototypes *store, cc_arena *arena, cc_category *columns, int64_t n) {
+static void add_band(cc_prototypes *store, cc_arena *arena, cc_band shape) {
     cc_band *band = &store->bands[store->n_bands++];
-    *band = (cc_band){columns, n, .touches = CC_NEW(arena, cc_touch, n)};
+    *band = shape;
+    band->n_touches = shape.block ? shape.block->width : shape.n_columns;
+    band->touches = CC_NEW(arena, cc_touch, band->n_touches);
     band->scales = CC_NEW(arena, double, store->stride);
     band->norms = CC_NEW(arena, double, store->stride);
     band->dots = CC_NEW(arena, double, store->stride);
@@ -38,23 +41,26 @@ cc_prototypes *cc_prototypes_new(cc_run *run, const catclust_table *table,
     cc_arena *arena = &run->arena;
     cc_prototypes *store = CC_NEW(arena, cc_prototypes, 1);
     cc_category *shared = CC_NEW(arena, cc_category, layout->n_categories);
-    cc_band *bands = CC_NEW(arena, cc_band, layout->n_categories);
+    cc_band *bands = CC_NEW(arena, cc_band, layout->n_categories + layout->n_blocks);
     if (!cc_ok(run)) return NULL;
 
     /* An odd number of lines spreads the slots over all sets of the cache. */
     int64_t stride = LINE * (cc_ceil_div(capacity, LINE) | 1), n_shared = 0;
     *store = (cc_prototypes){table, run->kernels, start->n_centres, stride, .bands = bands};
+    store->row_cells = 1 + (int64_t)cc_row_cells(table);
     store->values = cc_allocate(arena, catclust_centre_width(layout), stride * sizeof(double));
     store->numbers = CC_NEW(arena, cc_touch, layout->n_numbers);
     store->costs = CC_NEW(arena, double, stride);
     store->rates = CC_NEW(arena, double, stride);
     for (int64_t j = 0; j < layout->n_categories; j++) {
         if (table->code_gaps && layout->categories[j].n_levels > SHARING_LEVELS)
-            add_band(store, arena, &layout->categories[j], 1);
+            add_band(store, arena, (cc_band){&layout->categories[j], 1});
         else
             shared[n_shared++] = layout->categories[j];
     }
-    if (n_shared) add_band(store, arena, shared, n_shared);
+    if (n_shared) add_band(store, arena, (cc_band){shared, n_shared});
+    for (int64_t b = 0; b < layout->n_blocks; b++)
+        add_band(store, arena, (cc_band){.block = &layout->blocks[b]});
     for (int32_t p = 0; p < store->count && cc_continue(run); p++)
         cc_prototype_set(store, p, cc_centre(layout, start, p));
     return cc_ok(run) ? store : NULL;
@@ -65,8 +71,12 @@ void cc_prototype_set(cc_prototypes *store, int32_t index, const double *centre)
         store->values[i * store->stride + index] = centre[i];
     for (cc_band *band = store->bands; band < store->bands + store->n_bands; band++) {
         double norm = 0;
-        for (cc_category *column = band->columns; column < band->columns + band->n_columns;
-             column++) {
+        for (int32_t code = 1; band->block && code <= band->block->width; code++) {
+            double mean = centre[band->block->slot + code];
+            norm += cc_block_scale(band->block, CATCLUST_MEANS) * mean * mean;
+        }
+        for (int64_t j = 0; j < band->n_columns; j++) {
+            const cc_category *column = &band->columns[j];
             const double *f = centre + column->slot;
             for (int32_t code = 1; code <= column->n_levels + 1; code++)
                 norm += column->weight * f[code] * f[code];
@@ -91,6 +101,9 @@ void cc_prototype_get(const cc_prototypes *store, int32_t index, double *centre)
         centre[i] = store->values[i * store->stride + index];
     for (int64_t j = 0; j < layout->n_categories; j++)
         cc_set_frequencies(&layout->categories[j], centre, centre);
+    for (const cc_band *band = store->bands; band < store->bands + store->n_bands; band++)
+        for (int32_t code = 1; band->block && code <= band->block->width; code++)
+            centre[band->block->slot + code] *= band->scales[index];
 }
 
 void cc_prototypes_export(const cc_prototypes *store, catclust_centres *centres) {
@@ -116,12 +129,37 @@ static void load_band(const cc_prototypes *store, cc_band *band, const uint8_t *
     }
     band->n_observed = observed - band->touches;
     band->observed_weight = weight;
+    band->takes_part = band->n_observed > 0;
+}
+
+/* An unseen item is as far from every prototype, and is left out. */
+static void load_block(const cc_prototypes *store, cc_band *band, int64_t row) {
+    const cc_block_column *block = band->block;
+    const cc_entries *entries =
+        cc_row_entries(store->table, row) + (block - store->table->layout->blocks);
+    const double scale = cc_block_scale(block, CATCLUST_MEANS);
+    band->takes_part = !cc_is_missing(entries);
+    double squares = 0;
+    int64_t i = 0;
+    for (; band->takes_part && i < entries->count && entries->codes[i] <= block->width; i++) {
+        double x = cc_entry_value(entries, i);
+        band->touches[i] =
+            (cc_touch){store->values + (block->slot + entries->codes[i]) * store->stride, scale * x,
+                       .number = x};
+        squares += x * x;
+    }
+    band->n_observed = band->n_touches = i;
+    band->observed_weight = scale * squares;
 }
 
 static void load_row(cc_prototypes *store, int64_t row) {
     const catclust_layout *layout = store->table->layout;
-    for (int64_t b = 0; b < store->n_bands; b++)
-        load_band(store, &store->bands[b], cc_row_codes(store->table, row));
+    for (cc_band *band = store->bands; band < store->bands + store->n_bands; band++) {
+        if (band->block)
+            load_block(store, band, row);
+        else
+            load_band(store, band, cc_row_codes(store->table, row));
+    }
     const cc_numbers numbers = cc_row_numbers(store->table, row);
     cc_touch *touch = store->numbers;
     for (int64_t j = 0; j < layout->n_numbers; j++)
@@ -134,7 +172,7 @@ static void load_row(cc_prototypes *store, int64_t row) {
 int32_t cc_prototypes_visit(cc_prototypes *store, cc_run *run, catclust_visits visits,
                             int64_t step) {
     const catclust_table *table = store->table;
-    store->work += table->layout->n_columns * (store->count + LINE);
+    store->work += store->row_cells * (store->count + LINE);
     if (store->work >= POLL_WORK) {
         store->work = 0;
         run->progress = (double)step / (double)visits.n_steps;
@@ -154,17 +192,22 @@ int32_t cc_prototypes_visit(cc_prototypes *store, cc_run *run, catclust_visits v
     return store->kernels->search(store);
 }
 
-/* Folds a band's scales into its stored values. */
-static void rescale(const cc_prototypes *store, const cc_band *band) {
-    for (cc_category *column = band->columns; column < band->columns + band->n_columns; column++) {
-        for (int32_t code = 1; code <= column->n_levels + 1; code++) {
-            double *restrict values = store->values + (column->slot + code) * store->stride;
-            for (int32_t p = 0; p < store->count; p++) {
-                double frequency = values[p] * band->scales[p];
-                values[p] = frequency < NEGLIGIBLE ? 0 : frequency;
-            }
+static void rescale_slots(const cc_prototypes *store, const cc_band *band, int64_t first,
+                          int64_t count) {
+    for (int64_t slot = first; slot < first + count; slot++) {
+        double *restrict values = store->values + slot * store->stride;
+        for (int32_t p = 0; p < store->count; p++) {
+            double mean = values[p] * band->scales[p];
+            values[p] = fabs(mean) < NEGLIGIBLE ? 0 : mean;
         }
     }
+}
+
+/* Folds a band's scales into its stored values. */
+static void rescale(const cc_prototypes *store, const cc_band *band) {
+    for (int64_t j = 0; j < band->n_columns; j++)
+        rescale_slots(store, band, band->columns[j].slot + 1, band->columns[j].n_levels + 1);
+    if (band->block) rescale_slots(store, band, band->block->slot + 1, band->block->width);
     for (int32_t p = 0; p < store->count; p++) band->scales[p] = 1;
 }
 

@@ -16,6 +16,7 @@ from catclust._cluster.eccas.reservoir import Reservoir
 from catclust._fit.base import Estimator, Training
 from catclust._model.summaries import Summaries
 from catclust._model.voters import Examples, Voters
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.cells import from_list
 from catclust._table.errors import NothingObservedError
 from catclust._table.schema import Schema
@@ -87,6 +88,7 @@ class ECCASClassifier(ClassifierMixin, Estimator):
 
     classes_: Array
     _n_rows_: float
+    _blocks = ALL_BLOCKS
     _model_: Voters
     _built_for_: Floats  # the classes' shares when every step was last taken
     _reservoir_: Reservoir | None
@@ -223,8 +225,10 @@ class ECCASClassifier(ClassifierMixin, Estimator):
     def column_weights_(self) -> dict[Hashable, float]:
         """The learnt weight of each column, which multiplies its weight in the schema."""
         space, relevance = self._model_.by_class.space, self._model_.kept.relevance
-        levels = space.slots.levels(relevance)
-        parts = dict(zip(space.categorical, levels, strict=True))
+        if space.schema._matrix:
+            return dict(enumerate(space.slots.blocks(relevance)[0].tolist()))
+        levels = space.slots.levels(relevance) + space.slots.blocks(relevance)
+        parts = dict(zip([*space.categorical, *space.blocks], levels, strict=True))
         numbers = space.by_number(space.slots.numbers(relevance))
         found = {c.name: float(np.sum(w)) / max(1, len(w)) for c, w in (parts | numbers).items()}
         return {name: found[name] for name in space.schema.names if name in found}

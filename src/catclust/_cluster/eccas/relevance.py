@@ -5,6 +5,7 @@ import numpy as np
 from catclust._model.centres import CentreKind
 from catclust._model.summaries import Summaries
 from catclust._numeric import ratio
+from catclust._table.blocks import Sparse
 from catclust._typing import Floats
 
 # A correlation sees no interaction, and an unrelated column's is noise of about 1 / n. A floor of
@@ -34,6 +35,19 @@ def relevance_of(by_class: Summaries, kind: CentreKind, gamma: float, n_rows: fl
             every[:] = gamma * (phi_squared / freedom + floor)
         else:
             every[:] = gamma * explained.max(initial=0)
+    views = space.slots.by_block, space.slots.blocks, space.slots.block_squares
+    blocks = zip(
+        space.blocks,
+        space.slots.blocks(levels),
+        *(view(by_class.counts) for view in views),
+        strict=True,
+    )
+    for block, out, slots, sums, squares in blocks:
+        sizes = by_class.weights[:, None] - slots[:, :1]
+        means, is_numeric = ratio(sums, sizes), isinstance(block, Sparse)
+        within = np.maximum((squares if is_numeric else sums) - sums * means, 0)
+        factor = 1 if is_numeric else gamma / 2 if kind == "means" else gamma
+        out[:] = factor * _explained(sizes, means, within, floor) * (block.variances > 0)
     numbers = _explained(by_class.observed, by_class.means, by_class.squares, floor)
     varies = np.array([column.high > column.low for column in space.numeric], bool)
     return np.concatenate([levels, numbers * varies])

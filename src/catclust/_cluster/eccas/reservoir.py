@@ -7,11 +7,13 @@ the first class as a few coarse clusters, and the last as a crowd of fine ones.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from catclust._model.summaries import Summaries
 from catclust._model.voters import Examples
 from catclust._native import table as native
 from catclust._state import State
+from catclust._table.blocks import Block, Entries, Sparse
 from catclust._table.space import Space
 from catclust._typing import Floats, Labels
 
@@ -56,5 +58,17 @@ class Reservoir(State):
         columns = [counts.argmax(axis=1) for counts in space.slots.by_code(summaries.counts)]
         columns += list(np.where(summaries.observed > 0, summaries.means, np.nan).T)
         weights: Floats = summaries.weights * (self.n_seen / len(self.classes))
-        tiles = native.pack(space.layout, columns, [native.Rule()] * len(columns), weights)
+        blocks = [
+            _entries(block, slots[:, : block.width + 2] / summaries.weights[:, None])
+            for block, slots in zip(
+                space.blocks, space.slots.by_block(summaries.counts), strict=True
+            )
+        ]
+        tiles = native.pack(space.layout, columns, [native.Rule()] * len(columns), weights, blocks)
         return Examples(tiles, self.classes, weights).take(rng.permutation(len(weights)))
+
+
+def _entries(block: Block, by_code: Floats) -> Entries:
+    rows = csr_array(by_code)
+    values = rows.data if isinstance(block, Sparse) else None
+    return Entries(rows.indptr.astype(np.int64), rows.indices.astype(np.int32), values)

@@ -16,6 +16,7 @@ from catclust._native import centres
 from catclust._native import maps as native
 from catclust._native.table import Tiles
 from catclust._sampling import systematic_sample
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.errors import NothingObservedError
 from catclust._table.space import Space
 from catclust._table.table import Table
@@ -31,6 +32,7 @@ class MapClusterer(CentreClusterer):
     that of the nearest of them.
     """
 
+    _blocks = ALL_BLOCKS
     _units_: Centres
     _model_: Centres
     inertia_: float

@@ -16,6 +16,7 @@ from catclust._model.cluster_features import ClusterFeatures, Likelihood
 from catclust._model.leaves import Leaves, require_room_for_leaves
 from catclust._model.summaries import Summaries
 from catclust._report import progress
+from catclust._table.blocks import ALL_BLOCKS
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._typing import Floats, Labels, Mask, Seed, TableLike
@@ -75,6 +76,7 @@ class TwoStep(Clusterer):
     (4, 4)
     """
 
+    _blocks = ALL_BLOCKS
     _leaves_: Leaves
     _model_: ClusterFeatures
 

@@ -5,6 +5,7 @@
 
 #include "algorithms/eccas/eccas.h"
 #include "algorithms/hierarchical/prim.h"
+#include "model/block_centres.h"
 #include "runtime/union_find.h"
 
 /* The squared distance of two clusters is own[a] + own[b] - overlap * (the weighted product of
@@ -13,12 +14,11 @@ typedef struct {
     const catclust_layout *layout;
     const catclust_centres *centres;
     cc_prim prim;
-    double overlap;
-    double *weights;  /* per entry of a centre */
-    double *features; /* [entry][place] */
-    double *own;      /* per cluster */
-    double *lengths;  /* per place: scratch */
-    int64_t *nearest; /* per cluster: its nearest in the tree */
+    double *weights, *overlaps; /* per entry of a centre */
+    double *features;           /* [entry][place] */
+    double *own;                /* per cluster */
+    double *lengths;            /* per place: scratch */
+    int64_t *nearest;           /* per cluster: its nearest in the tree */
 } spanning;
 
 static void prepare(spanning *self, const double *relevance) {
@@ -26,12 +26,20 @@ static void prepare(spanning *self, const double *relevance) {
     int64_t k = self->centres->n_centres, width = catclust_centre_width(layout);
     bool means = self->centres->kind == CATCLUST_MEANS;
     double whole_mismatch = 0;
-    self->overlap = means ? 2 : 1;
     for (int64_t j = 0; j < layout->n_categories; j++) {
         const cc_category *column = &layout->categories[j];
-        for (int64_t slot = column->slot + 1; slot <= column->slot + column->n_levels; slot++)
+        for (int64_t slot = column->slot + 1; slot <= column->slot + column->n_levels; slot++) {
             self->weights[slot] = column->weight * relevance[slot];
+            self->overlaps[slot] = means ? 2 : 1;
+        }
         whole_mismatch += self->weights[column->slot + 1];
+    }
+    for (int64_t b = 0; b < layout->n_blocks; b++) {
+        const cc_block_column *block = &layout->blocks[b];
+        for (int64_t slot = block->slot + 1; slot <= block->slot + block->width; slot++) {
+            self->weights[slot] = cc_block_scale(block, self->centres->kind) * relevance[slot];
+            self->overlaps[slot] = 2;
+        }
     }
     for (int64_t j = 0, at = layout->n_slots; j < layout->n_numbers; j++, at++)
         self->weights[at] = layout->number_weights[j] * relevance[at];
@@ -41,6 +49,12 @@ static void prepare(spanning *self, const double *relevance) {
         self->own[c] = means ? 0 : whole_mismatch / 2;
         for (int64_t slot = 0; means && slot < layout->n_slots; slot++)
             self->own[c] += self->weights[slot] * centre[slot] * centre[slot];
+        for (int64_t b = 0; !means && b < layout->n_blocks; b++) {
+            const cc_block_column *block = &layout->blocks[b];
+            for (int64_t slot = block->slot + 1; slot <= block->slot + block->width; slot++)
+                self->own[c] += self->weights[slot] * centre[slot] *
+                                (block->role == CC_SPARSE ? centre[slot] : 1);
+        }
     }
 }
 
@@ -52,11 +66,11 @@ static void measure_from(const spanning *self, int64_t cluster) {
         lengths[p] = self->own[cluster] + self->own[self->prim.vertices[p]];
     for (int64_t i = 0; i < width; i++) {
         const double *restrict others = self->features + i * self->centres->n_centres;
-        double x = centre[i], weight = self->weights[i], gain = self->overlap * weight * x;
+        double x = centre[i], weight = self->weights[i], gain = self->overlaps[i] * weight * x;
         if (i >= self->layout->n_slots && weight > 0)
             for (int64_t p = 0; p < n; p++)
                 lengths[p] += weight * (x - others[p]) * (x - others[p]);
-        else if (gain > 0)
+        else if (gain != 0)
             for (int64_t p = 0; p < n; p++) lengths[p] -= gain * others[p];
     }
 }
@@ -90,6 +104,7 @@ catclust_status cc_eccas_group(const cc_eccas_clusters *clusters, const catclust
     cc_run run = cc_begin(options);
     spanning self = {layout, &clusters->centres, cc_prim_new(&run, k, true)};
     self.weights = CC_NEW(&run.arena, double, width);
+    self.overlaps = CC_NEW(&run.arena, double, width);
     self.features = cc_allocate(&run.arena, width, (size_t)k * sizeof(double));
     self.own = CC_NEW(&run.arena, double, k);
     self.lengths = CC_NEW(&run.arena, double, k);

@@ -10,8 +10,11 @@
 bool cc_likelihood_is_valid(const cc_likelihood *model) {
     if (!model || !model->layout || !isfinite(model->row_weight) || model->row_weight <= 0)
         return false;
-    for (int64_t j = 0; j < model->layout->n_numbers; j++)
+    for (int64_t j = 0; j < model->layout->n_numbers + model->layout->n_blocks; j++)
         if (!isfinite(model->precisions[j]) || model->precisions[j] < 0) return false;
+    for (int64_t b = 0; b < model->layout->n_blocks; b++)
+        if ((model->layout->blocks[b].role == CC_SPARSE) != model->layout->blocks[b].has_squares)
+            return false;
     return true;
 }
 
@@ -65,6 +68,10 @@ static void sum_limits(const assigning *self, int64_t tile, double sums[CC_TILE]
     for (int64_t j = 0; j < layout->n_numbers; j++, limits++)
         for (int r = 0; r < CC_TILE; r++)
             if (!isnan(cc_number(cc_row_numbers(self->table, tile * CC_TILE + r), j)))
+                sums[r] += *limits;
+    for (int64_t b = 0; b < layout->n_blocks; b++, limits++)
+        for (int r = 0; r < CC_TILE; r++)
+            if (!cc_is_missing(cc_row_entries(self->table, tile * CC_TILE + r) + b))
                 sums[r] += *limits;
 }
 

@@ -1,5 +1,6 @@
 #include "algorithms/twostep/features.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "summary/summary.h"
@@ -90,22 +91,42 @@ static int64_t entry_of(const catclust_table *table, int64_t row, const cc_categ
            cc_read_code(column, cc_row_codes(table, row), CC_TILE);
 }
 
-void cc_feature_set_row(cc_feature to, const catclust_table *table, int64_t row) {
-    const catclust_layout *layout = table->layout;
-    clear(layout, to);
-    cc_summary_add_row(table, row, to.summary);
-    to.held[0] = 1;
-    for (int64_t j = 0; j < layout->n_categories; j++) {
-        int64_t at = entry_of(table, row, &layout->categories[j]);
-        to.held[at / 64] |= (uint64_t)1 << at % 64;
+static void add_entries(cc_feature to, const catclust_table *table, int64_t row) {
+    const double weight = cc_weight(table->weights, row);
+    for (int64_t b = 0; b < table->layout->n_blocks; b++) {
+        const cc_block_column *block = &table->layout->blocks[b];
+        const cc_entries *entries = cc_row_entries(table, row) + b;
+        for (int64_t i = 0; i < entries->count; i++) {
+            const int64_t at = cc_parts(table->layout).slots + block->slot + entries->codes[i];
+            const double x = cc_entry_value(entries, i);
+            cc_feature_count(to, at, weight * x);
+            if (block->has_squares) cc_feature_count(to, at + block->width + 1, weight * x * x);
+        }
     }
 }
 
-/* The layout as a tally would see it if the same tiles had no wide column. */
+void cc_feature_set_row(cc_feature to, const catclust_table *table, int64_t row) {
+    const catclust_layout *layout = table->layout;
+    const cc_summary_parts parts = cc_parts(layout);
+    const double weight = cc_weight(table->weights, row);
+    clear(layout, to);
+    cc_feature_count(to, 0, weight);
+    for (int64_t j = 0; j < layout->n_categories; j++)
+        cc_feature_count(to, entry_of(table, row, &layout->categories[j]), weight);
+    add_entries(to, table, row);
+    for (int64_t j = 0; j < layout->n_numbers; j++) {
+        const double x = cc_number(cc_row_numbers(table, row), j);
+        if (isnan(x) || weight == 0) continue;
+        to.summary[parts.observed + j] = weight;
+        to.summary[parts.means + j] = x;
+    }
+}
+
+/* The layout as a tally would see it if the same tiles had no wide column or block. */
 static catclust_layout without_wide(cc_arena *arena, const catclust_layout *layout) {
     catclust_layout narrow = *layout;
     narrow.places = CC_NEW(arena, cc_place, layout->n_narrow);
-    narrow.n_categories = narrow.n_slots = 0;
+    narrow.n_categories = narrow.n_blocks = narrow.n_slots = 0;
     for (int64_t j = 0; narrow.places && j < layout->n_categories; j++) {
         const cc_category *column = &layout->categories[j];
         if (column->wide) continue;
@@ -126,8 +147,8 @@ static void add_narrow_summary(const catclust_layout *layout, cc_feature to, con
     add_moments(to.summary, parts, from);
 }
 
-/* Threads tally the narrow columns and the numbers. A tally of a wide column would be mostly
- * zeros, so its cells are counted straight into the features. */
+/* Threads tally the narrow columns and the numbers. A tally of a wide column or a block would be
+ * mostly zeros, so its cells are counted straight into the features. */
 void cc_features_add_rows(cc_run *run, const cc_features *features, int32_t n,
                           const catclust_table *table, const int32_t *labels) {
     const catclust_layout *layout = table->layout;
@@ -136,12 +157,16 @@ void cc_features_add_rows(cc_run *run, const cc_features *features, int32_t n,
     const int64_t width = cc_parts(&narrow).width;
     catclust_table view = *table;
     view.layout = &narrow;
+    view.entries = NULL;
+    view.n_entries = 0;
     double *summaries = CC_NEW(&run->arena, double, n *width);
     if (cc_ok(run)) cc_summarise(run, &view, labels, n, summaries);
     for (int32_t i = 0; i < n && cc_ok(run); i++)
         add_narrow_summary(layout, cc_feature_at(features, i), summaries + i * width);
     cc_arena_rewind(&run->arena, mark);
 
+    for (int64_t row = 0; layout->n_blocks && row < table->n_rows; row++)
+        if (labels[row] >= 0) add_entries(cc_feature_at(features, labels[row]), table, row);
     for (int64_t j = 0; j < layout->n_categories && cc_continue(run); j++) {
         const cc_category *column = &layout->categories[j];
         for (int64_t row = 0; column->wide && row < table->n_rows; row++)

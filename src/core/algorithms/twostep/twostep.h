@@ -29,7 +29,7 @@ catclust_status cc_twostep_prepare(const cc_likelihood *model, const double *sum
 
 /* Labels each row with its nearest cluster, or with -1 if it has no observed cell or is beyond its
  * limit, to which each observed cell adds its column's entry of `limits`; null is no limit. The
- * entries of the categories come first. */
+ * entries of the categories come first, and those of the blocks last. */
 catclust_status cc_twostep_assign(const double *panels, int32_t n_panels, const double *limits,
                                   const catclust_table *table, int32_t *labels,
                                   const catclust_options *options);
