@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import xlogy
 
 from catclust._model.base import Model
@@ -14,6 +15,8 @@ from catclust._native import twostep as native
 from catclust._state import State
 from catclust._table.blocks import Block, Set, Sparse
 from catclust._table.space import Space
+from catclust._table.sparse_rows import SparseRows
+from catclust._table.table import match_table
 from catclust._typing import Floats, Labels, TableLike
 
 
@@ -125,4 +128,16 @@ class ClusterFeatures(Model):
 
     def predict(self, X: TableLike, owner: str) -> Labels:
         """Give the cluster that each row would join at the least loss of likelihood."""
-        return self.assigner.assign(self.summaries.space.pack(X, owner))
+        space = self.summaries.space
+        if isinstance(block := space.schema._matrix, Sparse) and not block.stds.all():
+            rows = match_table(X, space.schema, owner).cells[0]
+            assert isinstance(rows, SparseRows)
+            X = _with_constants(rows, block)
+        return self.assigner.assign(space.pack(X, owner))
+
+
+def _with_constants(rows: SparseRows, block: Sparse) -> TableLike:
+    """Give each column that was constant in the fit its value again, so that it has no say."""
+    varies = block.stds > 0
+    constants = csr_array(np.ones((len(rows), 1))) @ csr_array(block.lows[None] * ~varies)
+    return rows.matrix.multiply(varies) + constants
