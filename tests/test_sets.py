@@ -90,9 +90,9 @@ def test_latent_classes_take_items_as_yes_no_columns():
     assert_allclose(np.diff(fits[0].score_samples(rows)), -2 * np.log(301))
 
 
-@pytest.mark.parametrize("init", ["k-means++", "cao", "huang", "random"])
+@pytest.mark.parametrize("init", ["k-means++", "cao", "huang", "random", "partition"])
 @pytest.mark.parametrize("method", [cc.KPrototypes, cc.FuzzyKModes, cc.LatentClass])
-def test_starts_on_rows_find_planted_baskets(method, init):
+def test_starts_find_planted_baskets(method, init):
     tags, _, gaps = baskets(2)
     labels = method(3, init=init, n_init=8, random_state=0).fit_predict({"tags": tags})
     assert (labels[gaps] == -1).all()

@@ -22,8 +22,8 @@ typedef enum {
     CATCLUST_ROOT,  /* the square root of CATCLUST_TOTAL */
     CATCLUST_ODDS,  /* sum / (divisor - sum), which is 1 / similarity - 1 */
     /* Not a sum: 1 less the cosine of the angle between two rows, with levels as indicators. A row
-     * of zeros is at 0 from another, and at 1 from the rest. It takes CATCLUST_MISMATCH, no periods
-     * and no asymmetric column. */
+     * of zeros is at 0 from another, and at 1 from the rest. It takes CATCLUST_MISMATCH and no
+     * asymmetric column. */
     CATCLUST_COSINE,
 } catclust_finish;
 
@@ -36,9 +36,6 @@ typedef struct {
     const double *ranges;       /* per number, or null: each numeric term is divided by it */
     double unrelated;           /* the distance of rows with no observed column in common */
     double ceiling;             /* stands in for an infinite CATCLUST_ODDS */
-    /* Per number, or null. Numbers with a finite period lie within one period of each other, and
-     * their difference is taken the shorter way round. */
-    const double *periods;
 } catclust_metric_spec;
 
 typedef struct catclust_metric catclust_metric;

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol
 
+import scipy
+
 from catclust._analysis.describe import Description
 from catclust._analysis.outliers import Outliers
 from catclust._analysis.profiles import Profile, Trait
@@ -305,7 +307,9 @@ def _try_out(model: Any) -> None:
     """Ask about an empty row, so that parts which do not fit together fail now and not in use."""
     estimator = model.model_ if isinstance(model, Segmentation) else model
     if (schema := getattr(estimator, "schema_", None)) is not None:
-        row: Any = [[0] * schema._n_features] if schema._matrix else [[None] * len(schema.columns)]
+        row: Any = [[None] * len(schema.columns)]
+        if schema._matrix:
+            row = scipy.sparse.csr_array((1, schema._n_features))
         with quietly():
             if hasattr(estimator, "predict"):
                 estimator.predict(row)

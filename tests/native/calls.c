@@ -18,6 +18,7 @@
 #include "algorithms/rock/rock.h"
 #include "algorithms/silhouette/silhouette.h"
 #include "algorithms/twostep/twostep.h"
+#include "distance/metric.h"
 #include "index/neighbours.h"
 #include "table/scan.h"
 #include "table/transport.h"
@@ -40,16 +41,16 @@ static catclust_centres copy_means(const sample *data, double *values) {
 
 CALL(tables) {
     const int64_t rows[] = {7, 200, 7, N_ROWS - 1};
-    char bytes[cc_table_bytes(data->layout, N_ROWS, data->weights)];
+    char bytes[cc_table_bytes(data->layout, N_ROWS, data->weights) + cc_entries_bytes(data->table)];
     cc_table_dump(data->table, bytes);
     catclust_layout *layout = NULL;
     catclust_table *parts[3] = {NULL}, *whole = NULL;
     catclust_status status =
-        catclust_layout_create(data->columns, data->n_columns, &layout)
-        ?: catclust_table_create(layout, data->inputs, N_ROWS, data->weights, options, parts, NULL)
+        cc_layout_create(data->columns, data->n_columns, &data->block, data->n_blocks, &layout)
+        ?: cc_table_create(layout, data->inputs, &data->entries, N_ROWS, data->weights, options, parts, NULL)
         ?: catclust_table_take(parts[0], rows, 4, &parts[1])
         ?: cc_table_restore(layout, N_ROWS, data->weights, bytes,
-                            cc_table_bytes(layout, N_ROWS, data->weights), &parts[2])
+                            (int64_t)sizeof bytes, &parts[2])
         ?: cc_table_concatenate(parts, 3, &whole)
         ?: catclust_table_ranges(whole, out)
         ?: catclust_background(whole, out + MOST_COLUMNS, options);
@@ -73,11 +74,19 @@ CALL(scans) {
     return status;
 }
 
+/* Each metric of the sample; then Gower's and Euclid's with periods, and the cosine. */
 CALL(distances) {
+    double periods[MOST_COLUMNS];
+    for (int j = 0; j < MOST_COLUMNS; j++) periods[j] = j % 2 ? INFINITY : 1.25;
+    catclust_metric_spec spec = data->specs[variant % MATRIX];
+    bool is_cosine = variant == MATRIX + 2, is_cyclic = variant >= MATRIX && !is_cosine;
+    if (is_cosine && !data->layout->has_asymmetric)
+        spec = (catclust_metric_spec){CATCLUST_MISMATCH, CATCLUST_COSINE, 1};
     catclust_metric *metric = NULL;
-    catclust_status status = catclust_metric_create(data->layout, &data->specs[variant], &metric)
-                                 ?: catclust_pairwise(&(catclust_source){metric, data->table},
-                                                      false, CATCLUST_FLOAT64, out, options);
+    catclust_status status =
+        cc_metric_create(data->layout, &spec, is_cyclic ? periods : NULL, &metric)
+            ?: catclust_pairwise(&(catclust_source){metric, data->table}, false, CATCLUST_FLOAT64,
+                                 out, options);
     catclust_metric_free(metric);
     return status;
 }
@@ -350,8 +359,8 @@ static const struct {
     int n_variants, n_samples;
 } CALLS[] = {
     ENTRY(tables, 1, N_SAMPLES),
-    ENTRY(scans, 1, N_SAMPLES),
-    ENTRY(distances, MATRIX, N_SAMPLES),
+    ENTRY(scans, 1, N_DENSE),
+    ENTRY(distances, MATRIX + 3, N_SAMPLES),
     ENTRY(neighbours, N_SOURCES, N_SAMPLES),
     ENTRY(density, 2, N_SAMPLES),
     ENTRY(medoids, 6, N_SAMPLES),

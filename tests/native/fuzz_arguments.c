@@ -369,9 +369,9 @@ int main(int n_arguments, char **arguments) {
     for (long seed = first; seed < first + count; seed++) {
         memset(&trial, 0, sizeof trial);
         trial.random.state = (uint64_t)seed;
-        int index = (int)below(N_SAMPLES);
+        int index = (int)below(N_DENSE);
         trial.data = get_sample(index);
-        trial.foreign = get_sample((index + 1) % N_SAMPLES)->table;
+        trial.foreign = get_sample((index + 1) % N_DENSE)->table;
         catclust_status status = TRIES[seed % COUNT(TRIES)].run();
         cc_arena_free(trial.arena);
         bool right = trial.forbidden ? status == CATCLUST_INVALID : !status || trial.extreme;

@@ -11,6 +11,7 @@ typedef struct {
     int n_nominal, n_asymmetric, n_numeric, n_levels;
     double missing;
     bool weighted, has_byte_numbers;
+    cc_block_column block; /* if it has a width */
 } shape;
 
 static const shape SHAPES[N_SAMPLES] = {
@@ -24,6 +25,11 @@ static const shape SHAPES[N_SAMPLES] = {
     {6, 0, 2, 4, 0, true},
     {3, 0, 0, 3, 0.1}, /* mostly copies */
     {2, 0, 33, 3, .has_byte_numbers = true},
+    {2, 0, 2, 3, 0.1, true, .block = {CC_SET, 12, false, 2, 3}},
+    {.block = {CC_SET, 70, false, 1, 4}},
+    {.block = {CC_FLAGS, 70, false, 1, 1}},
+    {.block = {CC_SPARSE, 70, false, 1, 1}},
+    {.weighted = true, .block = {CC_SPARSE, 40, true, 1, 1}},
 };
 
 static const catclust_metric_spec SPECS[MATRIX] = {
@@ -34,6 +40,13 @@ static const catclust_metric_spec SPECS[MATRIX] = {
     [GOODALL] = {CATCLUST_GOODALL, CATCLUST_MEAN},
     [OCCURRENCE] = {CATCLUST_OCCURRENCE, CATCLUST_ODDS},
     [LIN] = {CATCLUST_LIN, CATCLUST_MEAN},
+};
+
+/* These stand in for the metrics that blocks lack. */
+static const catclust_metric_spec BLOCK_SPECS[MATRIX] = {
+    [GOODALL] = {CATCLUST_MISMATCH, CATCLUST_COSINE, 1},
+    [OCCURRENCE] = {CATCLUST_MISMATCH, CATCLUST_ROOT, 2, .squared = true},
+    [LIN] = {CATCLUST_MISMATCH, CATCLUST_MEAN, 1},
 };
 
 static const catclust_options PORTABLE = {1, CATCLUST_ISA_PORTABLE};
@@ -50,6 +63,25 @@ static double *doubles(int64_t count) {
     double *values = CC_NEW(&arena, double, count);
     require(values ? CATCLUST_OK : CATCLUST_NO_MEMORY);
     return values;
+}
+
+/* Low codes are the common ones. Some rows are empty, and some sets missing. */
+static cc_csr make_entries(cc_random *random, shape size) {
+    int64_t *starts = CC_NEW(&arena, int64_t, N_ROWS + 1), count = 0;
+    int32_t *codes = CC_NEW(&arena, int32_t, N_ROWS *size.block.width);
+    double *values = doubles(N_ROWS * size.block.width);
+    for (int r = 0; r < N_ROWS; starts[++r] = count) {
+        if (cc_random_unit(random) < size.missing) {
+            codes[count++] = CC_MISSING;
+            continue;
+        }
+        for (int32_t code = 1; code <= size.block.width; code++) {
+            if (cc_random_unit(random) * (code + 2) > 1.5) continue;
+            values[count] = cc_random_unit(random) - 0.2;
+            codes[count++] = code;
+        }
+    }
+    return (cc_csr){starts, codes, size.block.role == CC_SPARSE ? values : NULL};
 }
 
 static void make_table(sample *self, shape size) {
@@ -75,9 +107,13 @@ static void make_table(sample *self, shape size) {
     double *weights = size.weighted ? doubles(N_ROWS) : NULL;
     for (int r = 0; weights && r < N_ROWS; r++) weights[r] = 0.5 * (1 + r % 5);
     self->weights = weights;
-    require(catclust_layout_create(self->columns, self->n_columns, &self->layout));
-    require(catclust_table_create(self->layout, self->inputs, N_ROWS, weights, &PORTABLE,
-                                  &self->table, NULL));
+    self->block = size.block;
+    self->n_blocks = size.block.width > 0;
+    if (self->n_blocks) self->entries = make_entries(&random, size);
+    require(cc_layout_create(self->columns, self->n_columns, &self->block, self->n_blocks,
+                             &self->layout));
+    require(cc_table_create(self->layout, self->inputs, &self->entries, N_ROWS, weights, &PORTABLE,
+                            &self->table, NULL));
 }
 
 static void make_sources(sample *self) {
@@ -86,8 +122,9 @@ static void make_sources(sample *self) {
     for (int64_t slot = 0; slot < n_slots; slot++) scores[slot] = 0.1 + 0.05 * (double)(slot % 7);
     for (int m = 0; m < MATRIX; m++) {
         catclust_metric *metric;
-        self->specs[m] = SPECS[m];
-        self->specs[m].level_scores = scores;
+        self->specs[m] = (self->n_blocks && m >= GOODALL ? BLOCK_SPECS : SPECS)[m];
+        /* A block's scores scale its columns. */
+        self->specs[m].level_scores = self->n_blocks && m < OCCURRENCE ? NULL : scores;
         require(catclust_metric_create(self->layout, &self->specs[m], &metric));
         self->sources[m] = (catclust_source){metric, self->table};
     }

@@ -3,8 +3,10 @@
 #define SAMPLES_H
 
 #include "catclust/catclust.h"
+#include "table/blocks.h"
 
-enum { N_SAMPLES = 10, N_ROWS = 300, MOST_COLUMNS = 140, K = 11 };
+/* The samples after the first N_DENSE have a block, which only internal functions can make. */
+enum { N_DENSE = 10, N_SAMPLES = 15, N_ROWS = 300, MOST_COLUMNS = 140, K = 11 };
 
 /* The sources of a sample: a metric of each level term, and a condensed matrix. */
 enum { GOWER, EUCLIDEAN, JACCARD, DICE, GOODALL, OCCURRENCE, LIN, MATRIX, N_SOURCES };
@@ -13,6 +15,9 @@ typedef struct {
     int n_columns;
     catclust_column columns[MOST_COLUMNS];
     catclust_input inputs[MOST_COLUMNS];
+    int n_blocks; /* 0 or 1 */
+    cc_block_column block;
+    cc_csr entries;
     const double *weights; /* or null */
     catclust_layout *layout;
     catclust_table *table;

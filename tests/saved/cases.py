@@ -134,6 +134,14 @@ CASES = {
     "KPrototypes-periods": fitted(cc.KPrototypes, tables.periods),
     "KPrototypes-cut-times": fitted(cc.KPrototypes, tables.cut_times),
     "KModes-nanoseconds": fitted(cc.KModes, tables.nanoseconds),
+    # Sets, cycles and sparse rows
+    **{
+        f"{m.__name__}-held": fitted(m, tables.held, schema=tables.held_schema())
+        for m in (cc.KPrototypes, cc.KModes, cc.LatentClass, cc.KMedoids)
+    },
+    "KMeans-sparse": fitted(cc.KMeans, tables.documents),
+    "KModes-flags": fitted(cc.KModes, tables.flags),
+    "NearestNeighbors-cosine": fitted(cc.NearestNeighbors, tables.documents, metric="cosine"),
     # Settings alone
     "KMeans-unfitted": unfitted(cc.KMeans, schema=schema(), random_state=np.random.default_rng(3)),
     "SOM-unfitted": unfitted(cc.SOM, shape=(2, 5), random_state=np.random.RandomState(3)),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import scipy
 
 import catclust as cc
 from tests.saved.tables import classes
@@ -74,6 +75,8 @@ def _plain(value):
             return [_plain(item) for item in value]
         case Mapping():
             return [_plain(pair) for pair in value.items()]
+        case _ if scipy.sparse.issparse(value):
+            return {"sparse": _plain(value.toarray())}
         case pd.DataFrame() | pl.DataFrame() | pa.Table():
             return _plain_frame(value)
     return _plain_object(value)

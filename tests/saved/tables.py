@@ -10,6 +10,7 @@ from uuid import UUID
 
 import numpy as np
 import pandas as pd
+import scipy
 
 import catclust as cc
 
@@ -189,3 +190,40 @@ def cut_times(seed=0, n_rows=N_ROWS):
 nanoseconds = _of_levels(
     {"tick": ["never", *(pd.Timestamp(1_600_000_000 * 10**9 + i) for i in (1, 2))]}, {}
 )
+
+
+def held(seed=0, n_rows=N_ROWS):
+    """Sets, cycles, ticks, times of day, a no-answer code and an offset, under `held_schema`."""
+    draw = _drawer(seed + 200, n_rows)
+    items = "abcdef" + "g" * bool(seed)
+    return mixed(seed, n_rows).assign(
+        basket=draw([list(items[i : i + 3]) for i in range(len(items))]),
+        tags=draw([";".join(items[i : i + 2]) for i in range(len(items))]),
+        hour=draw([22, 23, 0, 1, 7, 8, 14, 15]).astype(float),
+        ticked=draw([None, None, 1]).astype(float),
+        opens=draw([time(hour, 30) for hour in range(6, 12)]),
+        score=draw([1, 2, 3, 4, 5, 99], 0).astype(np.int64),
+        serial=draw(range(9), 0).astype(np.int64) + 2**60,
+    )
+
+
+def held_schema():
+    return cc.Schema(
+        sets={"tags": ";"},
+        cyclic={"hour": 24},
+        missing_values={"score": [99]},
+        titles={"score": "How satisfied are you?"},
+        value_labels={"score": {1: "Not at all", 5: "Very"}},
+    )
+
+
+def documents(seed=0, n_rows=N_ROWS):
+    """A sparse matrix that is wide enough to stay sparse."""
+    draw = _drawer(seed, n_rows)
+    words = np.concatenate([draw(range(0, 260, 13), 0) for _ in range(4)]).astype(int)
+    rows = np.tile(np.arange(n_rows), 4)
+    return scipy.sparse.csr_array((1 + words / 64, (rows, words)), (n_rows, 260))
+
+
+def flags(seed=0, n_rows=N_ROWS):
+    return documents(seed, n_rows) > 0

@@ -119,7 +119,6 @@ cdef extern from "catclust/catclust.h" nogil:
         const double *ranges
         double unrelated
         double ceiling
-        const double *periods
 
     ctypedef struct catclust_metric:
         pass

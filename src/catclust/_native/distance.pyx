@@ -11,6 +11,11 @@ import numpy as np
 
 cnp.import_array()
 
+cdef extern from "distance/metric.h" nogil:
+    core.catclust_status cc_metric_create(
+        const core.catclust_layout *, const core.catclust_metric_spec *, const double *,
+        core.catclust_metric **)
+
 cdef dict LEVEL_TERMS = {
     "mismatch": core.CATCLUST_MISMATCH,
     "jaccard": core.CATCLUST_JACCARD,
@@ -42,10 +47,10 @@ cdef class Metric:
         cdef core.catclust_metric_spec spec = core.catclust_metric_spec(
             LEVEL_TERMS[level_term], FINISHES[finish], mismatch_cost,
             data_or_null(level_scores, layout.n_slots), squared,
-            data_or_null(ranges, layout.n_numbers), unrelated, ceiling,
-            data_or_null(periods, layout.n_numbers))
+            data_or_null(ranges, layout.n_numbers), unrelated, ceiling)
         self.layout = layout
-        Call().check(core.catclust_metric_create(layout.handle, &spec, &self.handle))
+        Call().check(cc_metric_create(
+            layout.handle, &spec, data_or_null(periods, layout.n_numbers), &self.handle))
 
     def __dealloc__(self):
         core.catclust_metric_free(self.handle)

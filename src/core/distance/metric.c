@@ -35,27 +35,33 @@ static void tabulate_means(cc_arena *arena, catclust_metric *metric) {
     metric->means = means, metric->n_counts = (uint16_t)n;
 }
 
-static bool is_valid(const catclust_layout *layout, const catclust_metric_spec *spec) {
+static bool is_valid(const catclust_layout *layout, const catclust_metric_spec *spec,
+                     const double *periods) {
     if ((unsigned)spec->level_term > CATCLUST_LIN || (unsigned)spec->finish > CATCLUST_COSINE ||
         !(spec->mismatch_cost >= 0) || isinf(spec->mismatch_cost) ||
         (spec->level_term >= CATCLUST_GOODALL && (!spec->level_scores || layout->n_blocks)))
         return false;
-    for (int64_t j = 0; spec->periods && j < layout->n_numbers; j++)
-        if (!(spec->periods[j] > 0)) return false;
+    for (int64_t j = 0; periods && j < layout->n_numbers; j++)
+        if (!(periods[j] > 0)) return false;
     return spec->finish != CATCLUST_COSINE ||
-           (spec->level_term == CATCLUST_MISMATCH && !spec->periods && !layout->has_asymmetric);
+           (spec->level_term == CATCLUST_MISMATCH && !periods && !layout->has_asymmetric);
 }
 
 catclust_status catclust_metric_create(const catclust_layout *layout,
                                        const catclust_metric_spec *spec, catclust_metric **out) {
-    if (!layout || !spec || !out || !is_valid(layout, spec)) return CATCLUST_INVALID;
+    return cc_metric_create(layout, spec, NULL, out);
+}
+
+catclust_status cc_metric_create(const catclust_layout *layout, const catclust_metric_spec *spec,
+                                 const double *periods, catclust_metric **out) {
+    if (!layout || !spec || !out || !is_valid(layout, spec, periods)) return CATCLUST_INVALID;
     cc_arena arena = {0};
     catclust_metric metric = cc_metric(&arena, layout, *spec);
     tabulate_means(&arena, &metric);
     metric.spec.level_scores = (metric.looks_up || layout->n_blocks) && spec->level_scores
                                    ? CC_COPY(&arena, spec->level_scores, layout->n_slots)
                                    : NULL;
-    if (spec->periods) metric.spec.periods = CC_COPY(&arena, spec->periods, layout->n_numbers);
+    if (periods) metric.periods = CC_COPY(&arena, periods, layout->n_numbers);
     if (!(*out = CC_COPY(&arena, &metric, 1))) {
         cc_arena_free(arena);
         return CATCLUST_NO_MEMORY;

@@ -3,7 +3,12 @@
 
 #include "kernels/probes.h"
 
-/* Borrows the spec's level scores and periods. */
+/* As catclust_metric_create, with a period per number, or null. Numbers with a finite period lie
+ * within one period of each other, and differ by the shorter way round. Not for the cosine. */
+catclust_status cc_metric_create(const catclust_layout *layout, const catclust_metric_spec *spec,
+                                 const double *periods, catclust_metric **metric);
+
+/* Borrows the spec's level scores. */
 catclust_metric cc_metric(cc_arena *arena, const catclust_layout *layout,
                           catclust_metric_spec spec);
 

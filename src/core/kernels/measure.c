@@ -64,8 +64,8 @@ static void add_numbers(const catclust_metric *metric, number_run numbers, const
     const catclust_layout *layout = metric->layout;
     const double *scales = metric->coefficients;
     const numeric_term term = term_of(metric);
-    if (metric->spec.periods)
-        add_term(layout, numbers, probes, scales, metric->spec.periods, term, true, n, sums);
+    if (metric->periods)
+        add_term(layout, numbers, probes, scales, metric->periods, term, true, n, sums);
     else if (term == ABSOLUTE && gaps)
         add_term(layout, numbers, probes, scales, NULL, ABSOLUTE, true, n, sums);
     else if (term == ABSOLUTE)
@@ -224,7 +224,7 @@ double KERNEL(measure_row)(const cc_probes *probes, int64_t probe, const catclus
     const cc_numbers others = cc_row_numbers(table, row);
     for (int64_t j = 0; j < layout->n_numbers; j++) {
         vreal delta = splat(own[j] - cc_number(others, j));
-        if (metric->spec.periods) delta = shorter_way(delta, metric->spec.periods[j]);
+        if (metric->periods) delta = shorter_way(delta, metric->periods[j]);
         sum = add_difference(sum, delta, splat(metric->coefficients[j]), term_of(metric), true);
         divisor = add_difference(divisor, delta, splat(layout->number_weights[j]), OBSERVED, false);
     }

@@ -17,7 +17,8 @@ struct catclust_metric {
     bool looks_up;              /* level terms come from the probes' tables, not from counts */
     const double *coefficients; /* per number: weight / range */
     bool unit_coefficients;
-    double total_weight; /* of the columns, with those of blocks */
+    const double *periods; /* per number, or null */
+    double total_weight;   /* of the columns, with those of blocks */
     /* [divisor][sum], each a count below n_counts: their mean, where two counts make the whole
      * distance. A look-up is quicker than a division. Null otherwise. */
     const double *means;

@@ -31,7 +31,7 @@ static void set_rounders(const catclust_table *table, double magnitude, int n_gr
 
 /* Adds the coarse and the fine part of weight * x, and gives what is left. */
 static inline double add_parts(const double rounders[2], double weight, double x, double sign,
-                             double *coarse_sum, double *fine_sum) {
+                               double *coarse_sum, double *fine_sum) {
     double term = weight * x, coarse = (term + rounders[0]) - rounders[0];
     double rest = weight == 1 ? term - coarse : fma(weight, x, -coarse);
     double fine = (rest + rounders[1]) - rounders[1];
@@ -53,7 +53,8 @@ cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_cluste
     cc_tally tally = {table, cc_parts(layout), .n_clusters = n_clusters};
     tally.stride = fine_slots(&tally);
     for (int64_t b = 0; b < layout->n_blocks; b++)
-        if (layout->blocks[b].role == CC_SPARSE) tally.stride = fine_slots(&tally) + layout->n_slots;
+        if (layout->blocks[b].role == CC_SPARSE)
+            tally.stride = fine_slots(&tally) + layout->n_slots;
     set_rounders(table, table->largest_entry, 2, tally.entry_rounders[0]);
     set_rounders(table,
                  fmin(table->largest_entry * table->largest_entry, 1e300 / table->total_weight), 2,
@@ -160,7 +161,9 @@ static double total_at(const cc_tally *tally, int32_t cluster, int64_t at) {
     return total;
 }
 
-double cc_tally_weight(const cc_tally *tally, int32_t cluster) { return total_at(tally, cluster, 0); }
+double cc_tally_weight(const cc_tally *tally, int32_t cluster) {
+    return total_at(tally, cluster, 0);
+}
 
 void cc_tally_read(const cc_tally *tally, int32_t cluster, double *summary) {
     const cc_summary_parts parts = tally->parts;

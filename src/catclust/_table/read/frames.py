@@ -27,7 +27,12 @@ def open_pandas(frame: Any) -> RawTable:
     """Open a pandas frame, whose object and extension columns need its own interface."""
     names = tuple(None if _is_nan(name) else name for name in frame.columns.tolist())
     check_index(0 if any(frame.index.names) else frame.index.nlevels, names)
-    return RawTable("pandas", len(frame), names, lambda j: _read_pandas(frame.iloc[:, j], names[j]))
+
+    def read(j: int) -> Cells | Keyed:
+        name = names[j]  # a look-up by text is the quicker, but other names may be misread as keys
+        return _read_pandas(frame[name] if type(name) is str else frame.iloc[:, j], name)
+
+    return RawTable("pandas", len(frame), names, read)
 
 
 def _is_nan(name: Hashable) -> bool:
@@ -109,7 +114,10 @@ def _read_pandas(series: Any, name: Hashable) -> Cells | Keyed:
             array.codes, len(levels), lambda codes: levels[codes].tolist(), ordered=array.ordered
         )
     if getattr(dtype, "storage", None) == "pyarrow":
-        return _read(nw.from_native(array.__arrow_array__(), series_only=True), name)
+        chunks = array.__arrow_array__()
+        if isinstance(dtype, get_pandas().StringDtype):
+            return Keyed(chunks, "text")
+        return _read(nw.from_native(chunks, series_only=True), name)
     if dtype.kind == "M":
         return _read(nw.from_native(series, series_only=True), name)
     if isinstance(dtype, get_pandas().SparseDtype):

@@ -68,7 +68,7 @@ bool cc_centres_suffice(const catclust_source *source, catclust_linkage_method m
     if (source->matrix) return false;
     const catclust_metric_spec *spec = &source->metric->spec;
     const catclust_layout *layout = source->rows->layout;
-    bool is_euclidean = spec->finish == CATCLUST_ROOT && spec->squared && !spec->periods;
+    bool is_euclidean = spec->finish == CATCLUST_ROOT && spec->squared && !source->metric->periods;
     bool is_linear = spec->finish <= CATCLUST_TOTAL && layout->n_numbers == 0;
     bool is_mean = method == CATCLUST_AVERAGE || method == CATCLUST_WEIGHTED;
     return (cc_squares_distances(method) ? is_euclidean : is_mean && is_linear) &&

@@ -245,8 +245,14 @@ static void swap_one(seeding *self) {
                            cc_centre(layout, self->centres, moved));
 }
 
+static bool has_sets(const catclust_layout *layout) {
+    for (int64_t b = 0; b < layout->n_blocks; b++)
+        if (layout->blocks[b].role == CC_SET) return true;
+    return false;
+}
+
 static void partition(cc_run *run, const catclust_table *table, cc_random random,
-                      catclust_centres *centres) {
+                      catclust_centres *centres, const catclust_options *options) {
     int32_t k = centres->n_centres, *labels = CC_NEW(&run->arena, int32_t, table->n_rows);
     double *summaries = CC_NEW(&run->arena, double, k *catclust_summary_width(table->layout));
     if (!cc_ok(run)) return;
@@ -254,6 +260,12 @@ static void partition(cc_run *run, const catclust_table *table, cc_random random
         labels[row] = (int32_t)cc_random_below(&random, k);
     cc_summarise(run, table, labels, k, summaries);
     catclust_centres_from_summaries(table->layout, summaries, centres);
+    if (centres->kind != CATCLUST_MODES || !has_sets(table->layout) || !cc_ok(run)) return;
+    /* Random parts all have the same modal set, so every row would tie. Their shares differ. */
+    catclust_centres means = *centres;
+    means.kind = CATCLUST_MEANS;
+    catclust_fit_result result = {.summaries = summaries};
+    run->status = catclust_centres_fit(table, 1, 0, &means, labels, &result, options);
 }
 
 catclust_status catclust_centres_start(const catclust_table *table, catclust_start start,
@@ -264,7 +276,7 @@ catclust_status catclust_centres_start(const catclust_table *table, catclust_sta
         return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     if (start == CATCLUST_START_PARTITION) {
-        partition(&run, table, (cc_random){seed}, centres);
+        partition(&run, table, (cc_random){seed}, centres, options);
         return cc_end(&run);
     }
     seeding self = {&run, table, centres, {seed}, .priorities = table->weights};
