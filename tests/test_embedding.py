@@ -113,5 +113,5 @@ def test_the_native_tests_call_every_entry_point():
     private = found_in(ROOT.glob("src/core/**/*.h"), entry_points) - inner
     assert public
     assert private
-    assert private <= found_in([ROOT / "tests/native/calls.c"], r"(\w+)\(")
+    assert private <= found_in(ROOT.glob("tests/native/*calls.c"), r"(\w+)\(")
     assert public <= found_in([ROOT / "tests/native/fuzz_arguments.c"], r"(\w+)\(")

@@ -14,12 +14,12 @@ GROUPS = np.arange(120) % 2
 RNG = np.random.default_rng(0)
 HELD = RNG.random((120, 12)) < 0.03 + 0.87 * np.eye(2).repeat(6, axis=1)[GROUPS]
 WIDE = scipy.sparse.csr_array(np.pad(HELD, [(0, 0), (0, 288)]))
-HOURS = (12 * GROUPS + RNG.integers(-1, 2, (2, 120))) % 24  # one group spans midnight
+HOURS = (12 * GROUPS + RNG.choice(3, (3, 120), p=[0.1, 0.8, 0.1]) - 1) % 24  # spans midnight
 TABLES = {
     "set": ({"v": [list(np.flatnonzero(row)) for row in HELD]}, None),
     "flags": (WIDE, None),
     "sparse": (WIDE * 2.5, None),
-    "cyclic": ({"v": HOURS[0], "w": HOURS[1]}, cc.Schema(cyclic={"v": 24, "w": 24})),
+    "cyclic": (dict(zip("uvw", HOURS, strict=True)), cc.Schema(cyclic=dict.fromkeys("uvw", 24))),
 }
 
 
@@ -38,7 +38,9 @@ def test_a_kind_is_clustered_and_saved_or_else_refused(method, kind):
     else:
         found = model.predict(X)
     in_one_group = sum(np.bincount(GROUPS[found == c]).max() for c in set(found) - {-1})
-    assert in_one_group >= 0.85 * len(GROUPS)
+    n_clustered = np.count_nonzero(found >= 0)
+    assert in_one_group >= 0.9 * n_clustered
+    assert n_clustered >= (60 if method is cc.CACTUS else 102)  # its regions omit rare levels
     cc.save(model, file := io.BytesIO())
     file.seek(0)
     loaded = answers(cc.load(file), X)

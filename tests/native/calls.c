@@ -7,39 +7,21 @@
 
 #include "algorithms/cactus/cactus.h"
 #include "algorithms/constraints/constraints.h"
-#include "algorithms/dbscan.h"
 #include "algorithms/e_step.h"
 #include "algorithms/eccas/eccas.h"
 #include "algorithms/genetic.h"
-#include "algorithms/hierarchical/hierarchical.h"
-#include "algorithms/kmedoids/kmedoids.h"
 #include "algorithms/leader.h"
 #include "algorithms/lloyd/lloyd.h"
-#include "algorithms/rock/rock.h"
-#include "algorithms/silhouette/silhouette.h"
 #include "algorithms/twostep/twostep.h"
-#include "distance/metric.h"
-#include "index/neighbours.h"
 #include "table/scan.h"
 #include "table/transport.h"
-
-/* `a ?: b` makes call b only if call a succeeded. */
-#define CALL(name)                                                                                 \
-    static catclust_status name(const sample *data, int variant __attribute__((unused)),           \
-                                const catclust_options *options, double *out)
-
-/* Copies an array of integers, and moves `out` past them. */
-#define APPEND(out, array)                                                                         \
-    for (size_t i = 0; i < sizeof array / sizeof *array; i++) *out++ = (double)array[i]
-
-static const double RADIUS = 0.3137; /* no distance is within rounding of it */
 
 static catclust_centres copy_means(const sample *data, double *values) {
     memcpy(values, data->means.values, (size_t)(K * data->centre_width) * sizeof *values);
     return (catclust_centres){CATCLUST_MEANS, K, values, data->background};
 }
 
-CALL(tables) {
+static CALL(tables) {
     const int64_t rows[] = {7, 200, 7, N_ROWS - 1};
     char bytes[cc_table_bytes(data->layout, N_ROWS, data->weights) + cc_entries_bytes(data->table)];
     cc_table_dump(data->table, bytes);
@@ -60,7 +42,7 @@ CALL(tables) {
     return status;
 }
 
-CALL(scans) {
+static CALL(scans) {
     int32_t codes[N_ROWS] = {0};
     catclust_vector last = data->inputs[data->n_columns - 1].values;
     cc_factor factor = {CC_FIXED_KEYS, 8, 8, &(cc_key_chunk){N_ROWS, last.data}, codes, true};
@@ -74,94 +56,8 @@ CALL(scans) {
     return status;
 }
 
-/* Each metric of the sample; then Gower's and Euclid's with periods, and the cosine. */
-CALL(distances) {
-    double periods[MOST_COLUMNS];
-    for (int j = 0; j < MOST_COLUMNS; j++) periods[j] = j % 2 ? INFINITY : 1.25;
-    catclust_metric_spec spec = data->specs[variant % MATRIX];
-    bool is_cosine = variant == MATRIX + 2, is_cyclic = variant >= MATRIX && !is_cosine;
-    if (is_cosine && !data->layout->has_asymmetric)
-        spec = (catclust_metric_spec){CATCLUST_MISMATCH, CATCLUST_COSINE, 1};
-    catclust_metric *metric = NULL;
-    catclust_status status =
-        cc_metric_create(data->layout, &spec, is_cyclic ? periods : NULL, &metric)
-            ?: catclust_pairwise(&(catclust_source){metric, data->table}, false, CATCLUST_FLOAT64,
-                                 out, options);
-    catclust_metric_free(metric);
-    return status;
-}
-
-CALL(neighbours) {
-    const catclust_source *source = &data->sources[variant];
-    int64_t starts[N_ROWS + 1], rows[N_ROWS * K], counts[N_ROWS] = {0};
-    int32_t winners[N_ROWS] = {0};
-    double votes[K];
-    for (int r = 0; r <= N_ROWS; r++) starts[r] = r * K;
-    for (int c = 0; c < K; c++) votes[c] = 1;
-    catclust_status status =
-        cc_find_nearest(source, (cc_search){INFINITY}, starts, rows, out + 2 * N_ROWS, options)
-        ?: cc_count_near(source, (cc_search){RADIUS}, counts, options)
-        ?: cc_vote(source, (cc_search){RADIUS, true}, data->labels, K, votes, winners, options);
-    APPEND(out, counts);
-    APPEND(out, winners);
-    return status;
-}
-
-CALL(density) {
-    const catclust_source *source = &data->sources[GOWER];
-    double radius = RADIUS + 0.4 * variant;
-    bool is_core[N_ROWS] = {0};
-    int32_t labels[N_ROWS] = {0};
-    int64_t starts[] = {0, N_ROWS}, leaders[N_ROWS] = {0};
-    catclust_status status =
-        cc_find_cores(source, radius, data->weights, 3, is_core, options)
-        ?: cc_find_components(source, radius, is_core, labels, options)
-        ?: cc_rock(source, starts, 1, (cc_rock_settings){radius, 1.5, K, 1}, leaders, options);
-    APPEND(out, is_core);
-    APPEND(out, labels);
-    APPEND(out, leaders);
-    return status;
-}
-
-/* Each start, with and without room to keep the distances; then each row's distance to a medoid. */
-CALL(medoids) {
-    const catclust_source *source = &data->sources[variant / 3 ? JACCARD : GOWER];
-    int64_t rows[K] = {0}, starts[N_ROWS + 1], nearest[N_ROWS];
-    for (int r = 0; r <= N_ROWS; r++) starts[r] = r;
-    cc_medoid_plan plan = {K,
-                           .first_start = (cc_medoid_start)(variant % 3),
-                           .n_runs = 1,
-                           .eager = variant > 0,
-                           .max_iterations = 2,
-                           .spare_bytes = variant % 2 * 1e6};
-    cc_medoid_result result = {0};
-    catclust_table *chosen = NULL;
-    catclust_status status =
-        cc_find_medoids(source, data->weights, &plan, rows, &result, options)
-        ?: catclust_table_take(data->table, rows, result.n_medoids, &chosen)
-        ?: cc_find_nearest(&(catclust_source){source->metric, chosen, data->table},
-                           (cc_search){INFINITY}, starts, nearest, out + K, options);
-    catclust_table_free(chosen);
-    APPEND(out, rows);
-    return status;
-}
-
-CALL(silhouettes) {
-    return cc_silhouettes(&data->sources[variant], data->labels, K, data->weights, out, options);
-}
-
-/* Each method on a table, then two on a matrix. */
-CALL(trees) {
-    catclust_linkage_spec spec = {(catclust_linkage_method)(variant % (CATCLUST_MEDIAN + 1)),
-                                  -0.25};
-    int source = variant > CATCLUST_MEDIAN ? MATRIX : variant >= CATCLUST_WARD ? EUCLIDEAN : GOWER;
-    return catclust_linkage(&data->sources[source], &spec, out, options);
-}
-
-CALL(diana) { return cc_diana(&data->sources[variant ? MATRIX : GOWER], NULL, out, options); }
-
 /* Each start, and each kind of centre. */
-CALL(centres) {
+static CALL(centres) {
     int32_t labels[N_ROWS] = {0};
     catclust_centres found = copy_means(data, out + N_ROWS);
     found.kind = (catclust_centre_kind)(variant % 3);
@@ -173,7 +69,7 @@ CALL(centres) {
     return status;
 }
 
-CALL(assignment) {
+static CALL(assignment) {
     int32_t labels[N_ROWS] = {0}, runners_up[N_ROWS] = {0};
     double *costs = out + 2 * N_ROWS, *summaries = costs + N_ROWS * (1 + K);
     catclust_centres centres = data->means;
@@ -191,7 +87,7 @@ CALL(assignment) {
     return status;
 }
 
-CALL(steps) {
+static CALL(steps) {
     cc_stepper *stepper = NULL;
     cc_step_result result = {out + 1 + data->centre_width, out + 1};
     catclust_status status = cc_stepper_create(data->table, &data->means, options, &stepper)
@@ -201,7 +97,7 @@ CALL(steps) {
     return status;
 }
 
-CALL(generation) {
+static CALL(generation) {
     enum { SIZE = 3, MOST = 3 };
     double values[K * data->centre_width], fitness[SIZE];
     int32_t n_centres[2][SIZE] = {{MOST, MOST, MOST}}, n_steps[2][SIZE] = {{1, 1, 1}};
@@ -216,7 +112,7 @@ CALL(generation) {
 }
 
 /* An odd ring, which needs three colours. With two, the search must prove that. */
-CALL(colouring) {
+static CALL(colouring) {
     enum { N = 15 };
     int64_t starts[N + 1];
     int32_t others[N][2], colours[N] = {0};
@@ -235,7 +131,7 @@ CALL(colouring) {
 }
 
 /* Latent classes, then fuzzy centres at two powers. Arbitrary positive values serve as classes. */
-CALL(e_step) {
+static CALL(e_step) {
     int64_t size = K * data->summary_width;
     double classes[size];
     for (int64_t i = 0; i < size; i++) classes[i] = 0.1 + 0.07 * (double)(i * i % 13);
@@ -251,7 +147,7 @@ CALL(e_step) {
     return status;
 }
 
-CALL(som) {
+static CALL(som) {
     const catclust_grid grid = {5, 9, variant == 1};
     catclust_centres units = {CATCLUST_MEANS, 45, out, data->background};
     return catclust_centres_start(data->table, CATCLUST_START_ROWS, 7, &units, options)
@@ -260,14 +156,14 @@ CALL(som) {
                                      options);
 }
 
-CALL(batch_som) {
+static CALL(batch_som) {
     catclust_centres units = copy_means(data, out);
     units.n_centres = 10;
     return catclust_som_smooth(data->layout, data->summaries, (catclust_grid){5, 2, variant == 1},
                                0.8, &units, options);
 }
 
-CALL(growing_cells) {
+static CALL(growing_cells) {
     const catclust_gcs_spec spec = {20, 30, 5, 0.1, 0.01, 0.001, true};
     catclust_centres start = data->means;
     start.n_centres = 3;
@@ -280,12 +176,12 @@ CALL(growing_cells) {
     return status;
 }
 
-CALL(leaders) {
+static CALL(leaders) {
     cc_leaders found = {{CATCLUST_MEANS, 0, out + K, data->background}, out, K};
     return cc_follow_leaders(data->table, 0.8, -1, &found, options);
 }
 
-CALL(twostep) {
+static CALL(twostep) {
     enum { MOST = 3 * K };
     double precisions[MOST_COLUMNS], panels[2 * cc_panel_size(data->layout)];
     double summaries[(K + 1) * data->summary_width];
@@ -303,7 +199,7 @@ CALL(twostep) {
     return status;
 }
 
-CALL(eccas) {
+static CALL(eccas) {
     double ones[data->centre_width], zeros[MOST_COLUMNS] = {0};
     int32_t classes[N_ROWS], labels[N_ROWS] = {0}, groups[K] = {0};
     int64_t members[K];
@@ -327,7 +223,7 @@ CALL(eccas) {
 }
 
 /* It runs on the first two samples, which have few slots and no numbers. */
-CALL(cactus) {
+static CALL(cactus) {
     enum { SLOTS = 45, CAPACITY = 4 };
     double *counts = out + N_ROWS + CAPACITY, needed[CAPACITY] = {0};
     catclust_status status = cc_count_pairs(data->table, counts, options);
@@ -377,7 +273,7 @@ static const struct {
     ENTRY(batch_som, 2, N_SAMPLES),
     ENTRY(growing_cells, 1, N_SAMPLES),
     ENTRY(leaders, 1, N_SAMPLES),
-    ENTRY(twostep, 1, N_SAMPLES),
+    ENTRY(twostep, 1, N_SAMPLES - 1),
     ENTRY(eccas, 2, N_SAMPLES),
     ENTRY(cactus, 1, 2),
 };

@@ -11,6 +11,17 @@ enum { MOST_RESULTS = N_ROWS * N_ROWS };
 typedef catclust_status call_function(const sample *data, int variant,
                                       const catclust_options *options, double *out);
 
+/* `a ?: b` makes call b only if call a succeeded. */
+#define CALL(name)                                                                                 \
+    catclust_status name(const sample *data, int variant __attribute__((unused)),                  \
+                         const catclust_options *options, double *out)
+
+/* Copies an array of integers, and moves `out` past them. */
+#define APPEND(out, array)                                                                         \
+    for (size_t i = 0; i < sizeof array / sizeof *array; i++) *out++ = (double)array[i]
+
+call_function distances, neighbours, density, medoids, silhouettes, trees, diana;
+
 typedef struct {
     const char *name;
     call_function *function;

@@ -28,8 +28,8 @@ static const shape SHAPES[N_SAMPLES] = {
     {2, 0, 2, 3, 0.1, true, .block = {CC_SET, 12, false, 2, 3}},
     {.block = {CC_SET, 70, false, 1, 4}},
     {.block = {CC_FLAGS, 70, false, 1, 1}},
-    {.block = {CC_SPARSE, 70, false, 1, 1}},
     {.weighted = true, .block = {CC_SPARSE, 40, true, 1, 1}},
+    {.block = {CC_SPARSE, 70, false, 1, 1}}, /* last, as TwoStep needs squares */
 };
 
 static const catclust_metric_spec SPECS[MATRIX] = {

@@ -140,6 +140,7 @@ CASES = {
         for m in (cc.KPrototypes, cc.KModes, cc.LatentClass, cc.KMedoids)
     },
     "KMeans-sparse": fitted(cc.KMeans, tables.documents),
+    "TwoStep-sparse": fitted(cc.TwoStep, tables.documents),
     "KModes-flags": fitted(cc.KModes, tables.flags),
     "NearestNeighbors-cosine": fitted(cc.NearestNeighbors, tables.documents, metric="cosine"),
     # Settings alone

@@ -50,6 +50,10 @@ def _values(space: Space) -> dict[str, Any]:
 def _numbers(space: Space) -> dict[str, Any]:
     if isinstance(matrix := space.schema._matrix, Sparse):
         return {"0": np.arange(matrix.width)}
+    return _dense_numbers(space)
+
+
+def _dense_numbers(space: Space) -> dict[str, Any]:
     first = len(space.positions) - len(space.numeric)
     return _by_position(space.positions[first:], range(len(space.numeric)))
 
@@ -154,7 +158,9 @@ RECORDS = {
         Prior, tags("space pseudo_weight unseen_probability floors"), {"floors": _numbers}
     ),
     "cluster_features": Record(ClusterFeatures, tags("likelihood summaries has_noise")),
-    "likelihood": Record(Likelihood, tags("space precisions row_weight"), {"precisions": _numbers}),
+    "likelihood": Record(
+        Likelihood, tags("space precisions row_weight"), {"precisions": _dense_numbers}
+    ),
     "exemplars": Record(
         Exemplars, tags("metric table rows n_given labels radius vote_exponent"), labels="labels"
     ),

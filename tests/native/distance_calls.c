@@ -1,0 +1,99 @@
+/* The calls that take a source of distances. calls.c lists them. */
+#include <math.h>
+
+#include "algorithms/dbscan.h"
+#include "algorithms/hierarchical/hierarchical.h"
+#include "algorithms/kmedoids/kmedoids.h"
+#include "algorithms/rock/rock.h"
+#include "algorithms/silhouette/silhouette.h"
+#include "calls.h"
+#include "distance/metric.h"
+#include "index/neighbours.h"
+
+static const double RADIUS = 0.3137; /* no distance is within rounding of it */
+
+/* Each metric of the sample; then Gower's and Euclid's with periods, and the cosine. */
+CALL(distances) {
+    double periods[MOST_COLUMNS];
+    for (int j = 0; j < MOST_COLUMNS; j++) periods[j] = j % 2 ? INFINITY : 1.25;
+    catclust_metric_spec spec = data->specs[variant % MATRIX];
+    bool is_cosine = variant == MATRIX + 2, is_cyclic = variant >= MATRIX && !is_cosine;
+    if (is_cosine && !data->layout->has_asymmetric)
+        spec = (catclust_metric_spec){CATCLUST_MISMATCH, CATCLUST_COSINE, 1};
+    catclust_metric *metric = NULL;
+    catclust_status status =
+        cc_metric_create(data->layout, &spec, is_cyclic ? periods : NULL, &metric)
+            ?: catclust_pairwise(&(catclust_source){metric, data->table}, false, CATCLUST_FLOAT64,
+                                 out, options);
+    catclust_metric_free(metric);
+    return status;
+}
+
+CALL(neighbours) {
+    const catclust_source *source = &data->sources[variant];
+    int64_t starts[N_ROWS + 1], rows[N_ROWS * K], counts[N_ROWS] = {0};
+    int32_t winners[N_ROWS] = {0};
+    double votes[K];
+    for (int r = 0; r <= N_ROWS; r++) starts[r] = r * K;
+    for (int c = 0; c < K; c++) votes[c] = 1;
+    catclust_status status =
+        cc_find_nearest(source, (cc_search){INFINITY}, starts, rows, out + 2 * N_ROWS, options)
+        ?: cc_count_near(source, (cc_search){RADIUS}, counts, options)
+        ?: cc_vote(source, (cc_search){RADIUS, true}, data->labels, K, votes, winners, options);
+    APPEND(out, counts);
+    APPEND(out, winners);
+    return status;
+}
+
+CALL(density) {
+    const catclust_source *source = &data->sources[GOWER];
+    double radius = RADIUS + 0.4 * variant;
+    bool is_core[N_ROWS] = {0};
+    int32_t labels[N_ROWS] = {0};
+    int64_t starts[] = {0, N_ROWS}, leaders[N_ROWS] = {0};
+    catclust_status status =
+        cc_find_cores(source, radius, data->weights, 3, is_core, options)
+        ?: cc_find_components(source, radius, is_core, labels, options)
+        ?: cc_rock(source, starts, 1, (cc_rock_settings){radius, 1.5, K, 1}, leaders, options);
+    APPEND(out, is_core);
+    APPEND(out, labels);
+    APPEND(out, leaders);
+    return status;
+}
+
+/* Each start, with and without room to keep the distances; then each row's distance to a medoid. */
+CALL(medoids) {
+    const catclust_source *source = &data->sources[variant / 3 ? JACCARD : GOWER];
+    int64_t rows[K] = {0}, starts[N_ROWS + 1], nearest[N_ROWS];
+    for (int r = 0; r <= N_ROWS; r++) starts[r] = r;
+    cc_medoid_plan plan = {K,
+                           .first_start = (cc_medoid_start)(variant % 3),
+                           .n_runs = 1,
+                           .eager = variant > 0,
+                           .max_iterations = 2,
+                           .spare_bytes = variant % 2 * 1e6};
+    cc_medoid_result result = {0};
+    catclust_table *chosen = NULL;
+    catclust_status status =
+        cc_find_medoids(source, data->weights, &plan, rows, &result, options)
+        ?: catclust_table_take(data->table, rows, result.n_medoids, &chosen)
+        ?: cc_find_nearest(&(catclust_source){source->metric, chosen, data->table},
+                           (cc_search){INFINITY}, starts, nearest, out + K, options);
+    catclust_table_free(chosen);
+    APPEND(out, rows);
+    return status;
+}
+
+CALL(silhouettes) {
+    return cc_silhouettes(&data->sources[variant], data->labels, K, data->weights, out, options);
+}
+
+/* Each method on a table, then two on a matrix. */
+CALL(trees) {
+    catclust_linkage_spec spec = {(catclust_linkage_method)(variant % (CATCLUST_MEDIAN + 1)),
+                                  -0.25};
+    int source = variant > CATCLUST_MEDIAN ? MATRIX : variant >= CATCLUST_WARD ? EUCLIDEAN : GOWER;
+    return catclust_linkage(&data->sources[source], &spec, out, options);
+}
+
+CALL(diana) { return cc_diana(&data->sources[variant ? MATRIX : GOWER], NULL, out, options); }
