@@ -77,7 +77,7 @@ def test_strong_pairs_follow_a_g_test():
     X = noisy(0, 200, 4)[0].assign(constant="a")
     table = cc.encode(X)
     space = Space(table.schema, "none")
-    found, bar, _ = strong_pairs(space, space.pack(table), 1.25, None)
+    found, bar, _ = strong_pairs(space, space.pack(table), 1.25, None, 1)
     levels = [
         (column.name, level, slots[i])
         for column, slots in zip(

@@ -238,7 +238,7 @@ def test_bad_settings(model, message):
 def test_links_that_would_not_fit_are_refused(monkeypatch):
     monkeypatch.setattr(_machine, "available_memory", lambda: 10**7)
     with pytest.raises(MemoryError, match=r"4,500 rows.*sample_size"):
-        cc.ROCK(theta=0.5).fit(np.full((4500, 1), 2))
+        cc.ROCK(theta=0.5).fit(np.c_[np.full((4500, 9), 2), np.arange(4500) % 3])
 
 
 def test_dbscan_can_be_interrupted():

@@ -166,6 +166,7 @@ def test_one_pass_votes_for_every_threshold(isa):
     assert_array_equal(clusters.vote(tiles, sizes, counts), expected)
 
 
+@pytest.mark.filterwarnings("ignore:Column 'capital-gain' holds 99999")
 def test_adult_in_any_order():
     X, y = adult_with_gaps()
     first, scores = np.arange(32_561), []

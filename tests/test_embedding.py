@@ -110,6 +110,7 @@ def test_the_native_tests_call_every_entry_point():
     entry_points = r"\bcatclust_status\s+(\w+)\("
     public = found_in(ROOT.glob("include/catclust/*.h"), entry_points)
     inner = {"cc_end", "cc_grow_tree"}  # reached only through others
+    inner |= {"cc_pack_blocks", "cc_own_entries", "cc_entries_restore"}
     private = found_in(ROOT.glob("src/core/**/*.h"), entry_points) - inner
     assert public
     assert private

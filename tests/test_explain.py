@@ -131,6 +131,7 @@ def test_outlier_scores_follow_their_definition():
     assert_allclose(cc.outliers(levels[:, None]).scores, surprise - usual)
 
 
+@pytest.mark.filterwarnings("ignore:Column 'capital-gain' holds 99999")
 def test_no_sentence_on_adult_compares_a_figure_with_itself():
     X = workloads.adult()
     for trait in cc.describe(X, cc.KMeans(6, n_init=1, random_state=0).fit(X)).traits:

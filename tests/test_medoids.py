@@ -212,7 +212,7 @@ def test_a_cluster_of_nearly_empty_rows_keeps_its_medoid(method):
 
 @both
 def test_rows_with_no_column_in_common_are_named(method):
-    X = [[None, None], ["a", None], ["a", None], ["a", None], [None, "x"]]
+    X = [[None, None], ["a", None], ["a", None], ["a", None], [None, "b"]]
     with pytest.warns(cc.DataWarning, match=r"Rows (1 and 4|4 and \d) have no observed") as caught:
         method(1, random_state=0).fit(X)
     assert len(caught) == 1

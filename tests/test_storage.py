@@ -82,10 +82,14 @@ def test_every_field_and_fitted_attribute_has_a_tag(models):
 
 def test_every_tag_is_documented():
     page = (Path(__file__).parents[1] / "docs" / "saving.md").read_text()
+
+    def row_of(tag):
+        return re.findall(rf"^\|[^|]*`{tag}`[^|]*\|(.*)", page, re.MULTILINE)[-1]
+
     assert not {*forms(), *VALUES, *RESULTS} - set(re.findall(r"`(\w+)`", page))
     for tag, form in forms().items():
         if isinstance(form, Record):
-            row = re.findall(rf"^\|[^|]*`{tag}`[^|]*\|(.*)", page, re.MULTILINE)[-1]
+            row = row_of(tag) + (row_of("nominal_column") if tag.endswith("_column") else "")
             assert not form.attributes.keys() - set(re.findall(r"`(\w+)`", row)), tag
 
 
@@ -234,7 +238,7 @@ def test_levels_and_names_of_any_usual_type(path):
     levels += [datetime(2020, 1, 2, tzinfo=UTC), pd.Timestamp("2021-06-01", tz="Asia/Tokyo")]
     levels += [Decimal("0.1"), UUID(int=7), pd.Interval(0, 1.5), pd.Period("2020Q2")]
     X = {("a", 1): levels}
-    model = cc.KModes(len(levels), init="cao").fit(X)
+    model = cc.KModes(len(levels), init="cao", schema=cc.Schema(nominal=list(X))).fit(X)
     twin = reloaded(model, path)
     assert twin.schema_[("a", 1)].levels == tuple(levels)
     assert_array_equal(twin.predict(X), model.labels_)

@@ -56,7 +56,7 @@ def test_excerpts_change_no_result(method, missing, monkeypatch):
 
 
 def stream(n_batches):
-    model = cc.KPrototypes(3, n_init=1, random_state=0)
+    model = cc.KPrototypes(3, n_init=1, random_state=0, schema=cc.Schema(nominal=["code"]))
     for step in range(n_batches):
         model.partial_fit(batch(step))
     return model

@@ -228,7 +228,6 @@ class Clusterer(ClusterMixin, Estimator, ABC):
                 from catclust._fit.dask_frames import Partitions  # noqa: PLC0415 - optional
 
                 partitions = Partitions(X, sample_weight, schema_of(X, self.schema), self._reading)
-                require_support(partitions.schema, type(self).__name__, self._blocks)
                 draft._fit_partitions(partitions)
                 draft._adopt(partitions.schema)
                 draft.labels_ = draft.predict(X)

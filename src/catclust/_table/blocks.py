@@ -8,13 +8,12 @@ from itertools import chain
 from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol, Self
 
 import numpy as np
-import scipy
 
 from catclust._native import scan
 from catclust._table.cells import Cells, Coded, as_coded, weigh_values
 from catclust._table.column import MISSING, Column, Observed, Reading, Scale
 from catclust._table.errors import CellError
-from catclust._table.sparse_rows import SparseRows
+from catclust._table.sparse_rows import SparseRows, scipy_sparse
 from catclust._table.text import counted
 from catclust._table.values import normalise
 from catclust._typing import Array, Floats, Mask
@@ -114,7 +113,7 @@ class Set(Block):
         gaps = np.flatnonzero([value is None for value in coded.values])
         where = np.r_[cells[kept], gaps], np.r_[codes[indices][kept], np.full(len(gaps), MISSING)]
         shape = len(coded.values), self.unseen + len(items) + 1
-        incidence = scipy.sparse.csr_array((np.ones(len(where[0]), bool), where), shape)
+        incidence = scipy_sparse().csr_array((np.ones(len(where[0]), bool), where), shape)
         incidence.sum_duplicates()
         return incidence
 

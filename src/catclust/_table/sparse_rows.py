@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
-import scipy
 
 from catclust._table.cells import Numbers
 from catclust._typing import Array, Floats, Mask
@@ -22,7 +22,7 @@ class SparseRows(Numbers):
     @classmethod
     def of(cls, matrix: Any) -> "SparseRows":
         """Copy a matrix, sparse or dense."""
-        rows = scipy.sparse.csr_array(matrix, copy=True)
+        rows = scipy_sparse().csr_array(matrix, copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()
         return cls(rows.data, indices=rows.indices, starts=rows.indptr, width=rows.shape[1])
@@ -31,7 +31,7 @@ class SparseRows(Numbers):
     def matrix(self) -> Any:
         """The same arrays, as SciPy's."""
         parts = self.values, self.indices, self.starts
-        matrix = scipy.sparse.csr_array(parts, (len(self), self.width))
+        matrix = scipy_sparse().csr_array(parts, (len(self), self.width))
         matrix.check_format()  # they may come from a file
         return matrix
 
@@ -60,3 +60,8 @@ class SparseRows(Numbers):
             each = np.repeat(weights, np.diff(self.starts))
             terms = each if terms is None else terms * each
         return np.bincount(self.indices, terms, self.width).astype(np.float64, copy=False)
+
+
+def scipy_sparse() -> Any:
+    """Give ``scipy.sparse``, which distances and trees of dense tables never load."""
+    return import_module("scipy.sparse")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import scipy
 
 from catclust._table.cells import (
     Cells,
@@ -24,6 +23,7 @@ from catclust._table.offsets import with_offset
 from catclust._table.read.source import RawTable
 from catclust._table.read.sparse import SparseTable
 from catclust._table.schema import Schema
+from catclust._table.sparse_rows import scipy_sparse
 from catclust._table.values import as_number, in_other_precision
 from catclust._typing import Array
 
@@ -36,7 +36,7 @@ def stack(
     if len(queries.names) != len(rows.names) and not (queries.named and rows.named):
         raise ValueError(f"A has {len(queries.names)} columns, but B has {len(rows.names)}.")
     if isinstance(queries, SparseTable) and isinstance(rows, SparseTable):
-        both = scipy.sparse.vstack([queries.rows.matrix, rows.rows.matrix], "csr")
+        both = scipy_sparse().vstack([queries.rows.matrix, rows.rows.matrix], "csr")
         return SparseTable(both), queries.n_rows
     positions = {name: j for j, name in enumerate(queries.names if queries.named else named.names)}
     declarations = schema.declarations(named.names)

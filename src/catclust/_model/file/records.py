@@ -117,7 +117,7 @@ class Record:
 
 _COLUMN = tags(
     "name inferred_from weight levels counts edges missing_is_level unit timezone low high mean "
-    "std offset missing_values text"
+    "std offset missing_values text period"
 )
 RECORDS = {
     "schema": Record(
@@ -128,8 +128,8 @@ RECORDS = {
         ),
     ),
     **{f"{kind}_column": Record(cls, _COLUMN) for kind, cls in KINDS.items()},
-    "cyclic_column": Record(Cyclic, _COLUMN | tags("period moments")),
-    "arcs_column": Record(Arcs, _COLUMN | tags("period")),
+    "cyclic_column": Record(Cyclic, _COLUMN | tags("moments")),
+    "arcs_column": Record(Arcs, _COLUMN),
     "set_column": Record(Set, _COLUMN | tags("observed separator")),
     "flags_column": Record(Flags, _COLUMN | tags("observed")),
     "sparse_column": Record(Sparse, _COLUMN | tags("observed lows highs stds")),
