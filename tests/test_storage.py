@@ -22,6 +22,7 @@ from catclust._model.file.container import FORMAT_VERSION
 from catclust._model.file.records import Record
 from catclust._model.file.values import VALUES
 from catclust._saving import RESULTS, forms
+from catclust._table.sparse_rows import SparseRows
 from tests import saved
 from tests.forgery import forge, forgeries, read_parts
 from tests.support import CONTAINERS, ESTIMATORS, answers, make, run_python, tied_frame
@@ -77,7 +78,11 @@ def test_every_field_and_fitted_attribute_has_a_tag(models):
     for form in forms().values():
         if isinstance(form, Record):
             stored = {name for name in form.attributes.values() if "." not in name}
-            assert stored == {field.name for field in dataclasses.fields(form.cls)}
+            fields = {field.name for field in dataclasses.fields(form.cls)}
+            fields -= {"clock", "is_typed", "had_spaces"}  # these serve only to infer a kind
+            if form.cls is SparseRows:  # always plain numbers
+                fields -= {"unit", "timezone", "exact", "offset"}
+            assert stored == fields
 
 
 def test_every_tag_is_documented():

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from catclust._checks import check_count, check_real, check_seed, is_auto
 from catclust._distance.k_distance import sample_k_distances
 from catclust._distance.metric import warn_of_unrelated
+from catclust._distance.precomputed import rows_of
 from catclust._fit.base import warn_of_few_clusters
 from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._machine import require_memory
@@ -22,6 +23,7 @@ from catclust._table.schema import Schema
 from catclust._typing import Array, Labels, Seed
 
 _TOLERANCE = 1e-12  # similarities land exactly on theta, and must not round to below it
+_ROWS_AT_ONCE = 256
 _BYTES_PER_SQUARED_ROW = 4.2
 _THETA_ROWS = 512
 _LEAST_SAMPLE, _MOST_SAMPLE, _SAMPLE_PER_CLUSTER = 2500, 10_000, 500
@@ -216,6 +218,13 @@ def _first_equals(distances: Distances, source: Source, sample: Array) -> Array:
     """Give the first sampled row that equals each. One with other gaps does not, even at 0."""
     own = np.searchsorted(sample, sample)
     nearest = k_nearest(source, 1)[1][:, 0]
+    if distances.metric is None:
+        # Precomputed rows at 0 from each other may still differ in their other distances.
+        firsts, later = own.copy(), np.flatnonzero(nearest < own)
+        for part in np.array_split(later, 1 + len(later) // _ROWS_AT_ONCE) if len(later) else ():
+            a, b = (rows_of(distances.source.matrix, sample[i]) for i in (part, nearest[part]))
+            firsts[part] = np.where((a == b).all(axis=1), nearest[part], own[part])
+        return firsts
     if distances.n_cells is None:
         return np.minimum(own, nearest)
     n_cells = distances.n_cells[sample]
