@@ -10,7 +10,7 @@ INSTALL := $(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=$(BUILD) 
 	$(addprefix -Csetup-args=,$(SETUP))
 C_FILES = $(shell find include src tests examples -name '*.[ch]')
 
-.PHONY: build demo test test-arm test-install test-oldest sanitize sanitize-c sanitize-python lint format bench study clean
+.PHONY: build demo test test-arm test-install test-oldest sanitize sanitize-c sanitize-python lint format bench quality study clean
 
 build: $(VENV)/.has-package
 	@ninja --quiet -C $(BUILD)
@@ -76,6 +76,9 @@ format: $(VENV)/.has-lint
 
 bench: build $(VENV)/.has-test $(VENV)/.has-bench
 	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
+
+quality: build $(VENV)/.has-test $(VENV)/.has-bench
+	$(BIN)/python -m bench.quality $(ARGS)
 
 study: build $(VENV)/.has-test
 	$(BIN)/python -m bench.study

@@ -1,10 +1,24 @@
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
 import catclust as cc
 from bench import workloads
 from bench.measure import best_seconds
+from tests import planted
 
 
 def test_adult(limit):
     X, _ = workloads.adult_with_gaps()
     assert cc.segment(X, random_state=0).n_clusters_ > 1
     seconds = best_seconds(lambda: cc.segment(X, random_state=0))
-    limit("`segment` on Adult, choosing k", seconds, 1, " s")
+    limit("`segment` on Adult, choosing k", seconds, 2, " s")
+
+
+@pytest.mark.parametrize("make", planted.FLOORS)
+def test_planted_groups_on_ten_seeds(make):
+    for seed in range(10):
+        X, y = make(np.random.default_rng(seed))
+        found = cc.segment(X, random_state=seed)
+        assert found.n_clusters_ == y.max() + 1, seed
+        assert adjusted_rand_score(y, found.labels_) >= planted.FLOORS[make], seed

@@ -110,7 +110,7 @@ def test_stability_takes_every_family(estimator, planted):
 
 
 def test_rows_that_a_sample_misses_still_get_their_segments():
-    found = cc.segment({"c": ["x"] * 20_000 + ["y", "z"]}, 3, random_state=0)
+    found = cc.segment({"c": ["x"] * 20_000 + ["y", "z"]}, 3, min_share=0, random_state=0)
     assert sorted(found.stability_.sizes) == [1, 1, 20_000]
 
 

@@ -11,10 +11,11 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 import catclust as cc
-from catclust._cluster.latent_class import _e_step
+from catclust._fit.em import e_step
 from catclust._fit.rows import Partition
 from tests.support import interrupted, tied_frame, tied_frames
 
+PLAIN = {"distributions": "gaussian", "covariance": "diag"}
 cluster_counts = st.sampled_from([1, 3, 5, 11])
 
 
@@ -35,7 +36,7 @@ def log_joint(model, X, column_weights):
 def test_an_iteration_of_em_follows_the_definition(isa, X, k, smoothing):
     X, column_weights = X.assign(z=np.sin(np.arange(len(X)))), {"c0": 2, "z": 3}
     weights = np.random.default_rng(0).integers(1, 4, len(X))
-    settings = {"smoothing": smoothing, "max_iter": 1, "schema": cc.Schema(weights=column_weights)}
+    settings = PLAIN | {"smoothing": smoothing, "max_iter": 1, "schema": cc.Schema(weights=column_weights)}
     before = cc.LatentClass(k, n_init=1, random_state=0, **settings).fit(X, sample_weight=weights)
     joint = log_joint(before, X, column_weights)
     scores = logsumexp(joint, axis=1)
@@ -71,7 +72,7 @@ def test_an_iteration_of_em_follows_the_definition(isa, X, k, smoothing):
 def test_numbers_alone_give_scikit_learns_diagonal_mixture():
     rng = np.random.default_rng(0)
     X = rng.normal([[0, 1e6], [3, 1e6 + 90]], [[1, 20], [2, 50]], (300, 2, 2)).reshape(-1, 2)
-    ours = cc.LatentClass(2, smoothing=0, tol=1e-13, n_init=1, random_state=0).fit(X)
+    ours = cc.LatentClass(2, smoothing=0, tol=1e-13, n_init=1, random_state=0, **PLAIN).fit(X)
     peer = GaussianMixture(
         2, covariance_type="diag", reg_covar=0, tol=1e-13, max_iter=500, random_state=0
     ).fit(X - [0, 1e6])
@@ -101,9 +102,9 @@ def test_summaries_and_likelihoods_add_up_over_the_parts_of_a_table():
     classes = cc.LatentClass(3, n_init=1, random_state=0).fit(X)._model_
     space = classes.prior.space
     parts = (Partition(space, space.pack(x), len(x)) for x in (X, X[:99], X[99:]))
-    whole, head, tail = (_e_step(part, classes) for part in parts)
+    whole, head, tail = (e_step(part, classes) for part in parts)
     assert_allclose((head[0] + tail[0]).values, whole[0].values, atol=1e-10)
-    assert head[1] + tail[1] == pytest.approx(whole[1])
+    assert head[2] + tail[2] == pytest.approx(whole[2])
 
 
 @pytest.mark.parametrize("smoothing", [0, 1])

@@ -9,8 +9,8 @@ from ._analysis.outliers import Outliers as Outliers
 from ._analysis.outliers import outliers as outliers
 from ._analysis.profiles import Profile as Profile
 from ._analysis.profiles import Trait as Trait
-from ._analysis.segment import Segmentation as Segmentation
 from ._analysis.segment import segment as segment
+from ._analysis.segmentation import Segmentation as Segmentation
 from ._analysis.select_k import Selection as Selection
 from ._analysis.select_k import select_k as select_k
 from ._analysis.stability import Stability as Stability

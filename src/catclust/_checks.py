@@ -39,6 +39,13 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     return value.lower()
 
 
+def check_flag(name: str, value: Any) -> bool:
+    """Require True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def is_auto(name: str, value: Any) -> bool:
     """Tell ``"auto"`` from a value of another type, and refuse any other text."""
     return isinstance(value, str) and check_choice(name, value, ["auto"]) == "auto"

@@ -41,3 +41,9 @@ def row_weight(weights: Floats | None) -> float:
     copies = weights / weights.min()
     are_counts = np.allclose(copies, np.rint(copies), rtol=0, atol=1e-6)
     return float(weights.min() if are_counts else weights.mean())
+
+
+def effective_weights(weights: Floats) -> Floats:
+    """Scale sampling weights so that they add up to the effective sample size (Kish, 1965)."""
+    ratios: Floats = weights / weights.max()
+    return ratios * float(ratios.sum() / np.sum(ratios**2))

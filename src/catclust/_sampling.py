@@ -32,3 +32,8 @@ def rows_at(n_rows: int, weights: Floats | None, shares: Floats) -> Array:
 def systematic_sample(n_rows: int, weights: Floats | None, size: int) -> Array:
     """Take rows at even steps of the running weight, so that a heavy one comes more than once."""
     return rows_at(n_rows, weights, np.arange(0.5, size) / size)
+
+
+def bootstrap_copies(rows: Array, n_rows: int, rng: np.random.Generator) -> Array:
+    """Draw as many of these rows as there are, with replacement, and count each of `n_rows`."""
+    return np.bincount(rng.choice(rows, len(rows)), minlength=n_rows)

@@ -14,7 +14,7 @@ import scipy
 from catclust._analysis.describe import Description
 from catclust._analysis.outliers import Outliers
 from catclust._analysis.profiles import Profile, Trait
-from catclust._analysis.segment import Segmentation
+from catclust._analysis.segmentation import Segmentation
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability
 from catclust._cluster.cactus.cactus import CACTUS
@@ -105,7 +105,7 @@ _RECORDS = RECORDS | {
     "segmentation": Record(
         Segmentation,
         tags("", schema="model_.schema_", model="model_._model_", estimator="model_")
-        | _public("description stability selection notes"),
+        | _public("description stability selection notes numbering has_clusters"),
     ),
     "description": Record(
         Description,
@@ -125,7 +125,7 @@ _RECORDS = RECORDS | {
     "selection": Record(
         Selection,
         _public("n_clusters")
-        | tags("reason has_clusters k cost silhouette bic stability smallest"),
+        | tags("reason has_clusters k cost silhouette bic icl stability smallest"),
     ),
     "outliers": Record(Outliers, tags("scores columns contributions reasons")),
 }

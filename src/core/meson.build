@@ -91,7 +91,7 @@ modules = {
     'algorithms/kmedoids/kmedoids.c',
     'algorithms/kmedoids/swap_cost.c',
   ],
-  'mixture': ['algorithms/e_step.c'],
+  'mixture': ['algorithms/e_step.c', 'algorithms/gaussians.c'],
   'neighbours': [
     'index/bitmaps.c',
     'index/neighbours.c',

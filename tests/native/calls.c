@@ -139,10 +139,17 @@ static CALL(e_step) {
     catclust_status status =
         variant ? catclust_assigner_create(data->layout, &data->means, &fuzzy) : CATCLUST_OK;
     cc_mixture model = {fuzzy, 1 + 0.5 * variant, classes, K};
-    cc_e_step_result summed = {.summaries = out};
+    double precisions[K][4], scatters[K * 9] = {0};
+    for (int c = 0; c < K; c++)
+        memcpy(precisions[c], (double[]){2 + c, -0.5, -0.5, 1}, sizeof *precisions);
+    const int32_t numbers[] = {1, 0};
+    if (!variant && data->layout->n_numbers > 1)
+        model.correlated = (cc_gaussians){2, numbers, classes, *precisions};
+    cc_e_step_result summed = {.summaries = out, .scatters = scatters};
     cc_e_step_result shared = {.row_costs = out + size, .responsibilities = out + size + N_ROWS};
     status = status ?: cc_e_step(data->table, &model, &summed, options)
              ?: cc_e_step(data->table, &model, &shared, options);
+    for (int i = 0; i < K * 9; i++) out[size + i] += scatters[i];
     catclust_assigner_free(fuzzy);
     return status;
 }

@@ -24,6 +24,8 @@ def render(
     notes: Sequence[str],
     title: str,
     names: Sequence[str] | None,
+    *,
+    has_clusters: bool,
 ) -> str:
     """Fill the template."""
     k = len(description.clusters)
@@ -70,7 +72,7 @@ def render(
         importance=description._best_explained()[:_RANKED_COLUMNS],
         notes=notes,
         search=selection and {name: v for name, v in selection._shown().items() if name},
-        has_clusters=selection is None or selection.has_clusters,
+        has_clusters=has_clusters and (selection is None or selection.has_clusters),
     )
 
 

@@ -1,192 +1,54 @@
 """From a raw table to explained segments, in one call."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
-from typing import Any, Literal, overload
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
-from catclust._analysis.describe import Description, describe, split_outcomes
-from catclust._analysis.preparation import prepare
-from catclust._analysis.select_k import Selection, compare
+from catclust._analysis import select_k
+from catclust._analysis.describe import describe, split_outcomes
+from catclust._analysis.evidence import Evidence
+from catclust._analysis.mixture_search import MixtureSearch
+from catclust._analysis.preparation import listed, prepare
+from catclust._analysis.redundancy import redundancy_weights
+from catclust._analysis.segmentation import Segmentation, renumber
+from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability, resample
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.trials import Trials
-from catclust._checks import check_seed
+from catclust._checks import check_real, check_seed, check_weights
 from catclust._cluster.kmeans import KMeans
 from catclust._cluster.latent_class import LatentClass
+from catclust._distance.metric import is_precomputed
 from catclust._fit.base import Clusterer, check_n_clusters, warn_of_few_clusters
-from catclust._lazy import require_extra
-from catclust._report import quietly
-from catclust._table.blocks import Set
-from catclust._table.cells import as_coded
+from catclust._model.centres import Centres
+from catclust._model.summaries import Summaries
+from catclust._numeric import effective_weights
+from catclust._report import progress, quietly, warn
 from catclust._table.schema import Schema
-from catclust._table.table import gather, match_table
+from catclust._table.table import Table, gather
 from catclust._typing import Labels, Seed, TableLike
 
-_WithUnseen = tuple[Labels, dict[Hashable, float]]
-_Path = str | PathLike[str]
-_Names = Sequence[str] | None
-
-_SEARCHED_ROWS, _FITTED_ROWS = 2000, 5000
-_MOST_SEGMENTS, _ROWS_PER_SEGMENT = 8, 5
-_SEARCH_RESAMPLES, _FINAL_RESAMPLES = 4, 10
-_STARTS, _RESAMPLE_STARTS = 16, 6
-_CLEARLY = 0.1  # in mean bootstrap Jaccard
-_NAMES: dict[type, str] = {LatentClass: "latent classes", KMeans: "k-means"}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Segmentation(Tabular):
-    """The result of `segment`. ``to_frame`` gives a row per segment.
-
-    Attributes
-    ----------
-    labels_ : ndarray of shape (n_rows,)
-        -1 is a row with no observed cell.
-    n_clusters_ : int
-    model_ : Clusterer
-        The fitted estimator, whose labels are the same.
-    description_ : Description
-    stability_ : Stability
-    selection_ : Selection or None
-        The table behind the choice of k, if k was chosen.
-    notes_ : tuple of str
-        What was decided on the way, and why.
-
-    Examples
-    --------
-    >>> import catclust as cc
-    >>> cc.segment([["a"], ["a"], ["b"]], 2, random_state=0).n_clusters_
-    2
-    """
-
-    model_: Clusterer
-    description_: Description
-    stability_: Stability
-    selection_: Selection | None
-    notes_: tuple[str, ...]
-
-    @property
-    def labels_(self) -> Labels:
-        """Each row's segment."""
-        return self.model_.labels_
-
-    @property
-    def n_clusters_(self) -> int:
-        """The number of segments."""
-        return len(self.description_.clusters)
-
-    @overload
-    def predict(self, X: TableLike, *, return_unseen: Literal[False] = False) -> Labels: ...
-    @overload
-    def predict(self, X: TableLike, *, return_unseen: Literal[True]) -> _WithUnseen: ...
-    @overload
-    def predict(self, X: TableLike, *, return_unseen: bool) -> Labels | _WithUnseen: ...
-    def predict(self, X: TableLike, *, return_unseen: bool = False) -> Labels | _WithUnseen:
-        """Give the segment of each new row.
-
-        Parameters
-        ----------
-        X : data frame, 2-D array, list of rows or Table
-        return_unseen : bool
-            Whether to give `unseen_levels` as well.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,), and a dict if asked for
-        """
-        if return_unseen:
-            X = gather(X, self.model_.schema_, match=True)
-        labels = self.model_.predict(X)
-        return (labels, self.unseen_levels(X)) if return_unseen else labels
-
-    def unseen_levels(self, X: TableLike) -> dict[Hashable, float]:
-        """Give, for each categorical column, the share of rows with a level that the fit never saw.
-
-        A share that grows from batch to batch is a sign that the segments need refitting.
-        """
-        table = match_table(X, self.model_.schema_, "the segmentation")
-        shares = {}
-        for column, cells in zip(table.schema.columns, table.cells, strict=True):
-            if isinstance(column, Set) and cells is not None:
-                starts, codes, _ = column.entries(cells)
-                rows = np.searchsorted(starts, np.flatnonzero(codes == column.unseen), "right")
-                shares[column.name] = len(np.unique(rows)) / len(table)
-            elif cells is not None and not (column.is_continuous or column.is_block):
-                coded = as_coded(cells)
-                is_seen = np.concatenate([[True], column.counts > 0, [False]])
-                unseen = ~is_seen[column.codes(coded.values)]
-                shares[column.name] = float(coded.counts[unseen].sum() / len(coded))
-        return shares
-
-    @overload
-    def to_html(self, path: None = None, *, title: str = ..., names: _Names = ...) -> str: ...
-    @overload
-    def to_html(self, path: _Path, *, title: str = ..., names: _Names = ...) -> None: ...
-    def to_html(
-        self, path: _Path | None = None, *, title: str = "Segments", names: _Names = None
-    ) -> str | None:
-        """Write a report as one web page, which needs no other file. It needs the `plot` extra.
-
-        The page has each segment's shares and means, and lists no rows.
-
-        Parameters
-        ----------
-        path : str or path, optional
-        title : str
-        names : list of str, optional
-            What to call each segment, in the order of the labels.
-
-        Returns
-        -------
-        str or None
-            The page, if there is no `path` to write it to.
-        """
-        require_extra("plot", "jinja2", "to_html")
-        from catclust._analysis.report import render  # noqa: PLC0415 - optional
-
-        page = render(
-            self.description_, self.stability_, self.selection_, self.notes_, title, names
-        )
-        if path is None:
-            return page
-        Path(path).write_bytes(page.encode(errors="replace"))
-        return None
-
-    def _columns(self) -> dict[Hashable, list[Any]]:
-        return {
-            "segment": list(self.description_.clusters),
-            "size": self.stability_.sizes.tolist(),
-            "stability": self.stability_.jaccard.tolist(),
-            "verdict": self.stability_.verdicts,
-            "description": list(self.description_.sentences.values()),
-        }
-
-    def _shown(self) -> dict[Hashable, list[Any]]:
-        shown = self.description_._shown()
-        judged = zip(self.stability_.jaccard, self.stability_.verdicts, strict=True)
-        verdicts = [f"{verdict} ({jaccard:.2f})" for jaccard, verdict in judged]
-        return {
-            "segment": shown["cluster"],
-            "size": shown["size"],
-            "stability": [
-                "" if cluster == "" else verdicts[cluster] for cluster in shown["cluster"]
-            ],
-            "what sets it apart": shown["what sets it apart"],
-        }
-
-    def _remark(self) -> str:
-        return "\n".join([self.description_._remark().strip(), *self.notes_]).strip()
+_MOST_SEGMENTS, _ROWS_PER_SEGMENT = 20, 5
+_USUAL_SEGMENTS = 10  # the most that are tried with a given method, where each k is a whole fit
+_SEARCH_RESAMPLES, _FINAL_RESAMPLES, _RESAMPLE_STARTS = 4, 10, 4
+_RESAMPLED_CELLS, _MOST_TRIMS = 2e4, 4
+_DISCOUNTED = 0.7  # of the usual weight, under which a note names the column
+_POWERS = {"euclidean": 2, "sqeuclidean": 2, "cosine": 2, "manhattan": 1}  # of metrics with units
 
 
 def segment(
     X: TableLike,
-    n_clusters: int | None = None,
+    n_clusters: int | Iterable[int] | None = None,
     *,
+    method: Clusterer | None = None,
+    sample_weight: ArrayLike | None = None,
+    min_share: float = 0.01,
     outcomes: Any = None,
     schema: Schema | None = None,
     random_state: Seed = None,
@@ -194,19 +56,26 @@ def segment(
 ) -> Segmentation:
     """Find, check and describe the segments of a table.
 
-    It leaves out columns that identify rows, chooses a number of segments from 2 to 8, and fits
-    latent classes and k-means. It keeps the one with the higher silhouette, unless the other is
-    clearly more stable. The search runs on samples of up to 5,000 rows, and the final fit on all.
-    A table with no clusters gives one segment.
+    It leaves out identifiers and codes, takes the likes of 99 for no answer, and fits latent
+    classes that suit each column. The search runs on up to 3,000 rows, and the final fit on all.
+    Segments are numbered by size. A table with no clusters gives one.
 
     Parameters
     ----------
     X : data frame, 2-D array, list of rows or Table
-    n_clusters : int, optional
+    n_clusters : int, or a range of them, optional
+        By default it is chosen, up to 20.
+    method : clusterer, optional
+        Any of catclust's, to use in place of latent classes. It is not changed.
+    sample_weight : array-like of shape (n_rows,), optional
+        Sampling weights, of which only the ratios matter.
+    min_share : float
+        No segment has less of the rows' weight.
     outcomes : list of column names, a value per row, or a table, optional
         Columns to describe but not to cluster on, such as revenue or churn.
     schema : Schema, optional
     random_state : int, NumPy generator or None
+        For the last starts and the resamples. With the default method it does not change k.
     verbose : bool
         Whether to show a progress bar.
 
@@ -224,52 +93,250 @@ def segment(
     >>> found.n_clusters_, cc.metrics.accuracy(y, found.labels_)
     (4, 1.0)
     """
-    rng = check_seed(random_state)
+    rng, share = check_seed(random_state), check_real("min_share", min_share, 0, 1)
+    _check_method(method, n_clusters)
     X = gather(X)
     names, outcomes = split_outcomes(X, gather(outcomes))
-    table, notes = prepare(X, schema, names)
-    trials, selection = Trials(table), None
+    table, notes = prepare(
+        X, method.schema if schema is None and method is not None else schema, names
+    )
+    weights = check_weights(sample_weight, len(table))
+    trials = Trials(table, None if weights is None else effective_weights(weights))
+    if method is None and not select_k.is_judged_as_mixture(trials):
+        method = KMeans(n_init=4)
+    job = _Job(trials, table, share, rng, verbose, notes)
+    ks = job.check_ks(n_clusters)
     with quietly():
+        found = job.by_mixture(ks) if method is None else job.by_method(method, ks)
+        n_found = found.model.n_clusters_
+        found = job.in_order(job.without_small_segments(found))
+        labels = renumber(found.model.labels_, found.numbering)
+        stability = job.stability(found, labels)
+    if isinstance(ks, int):
+        warn_of_few_clusters(n_found, ks)
+    if found.model.n_clusters_ < n_found:
+        notes.append(
+            f"There are only {found.model.n_clusters_} segments, as more would leave one under "
+            f"min_share={share:g}."
+        )
+        if isinstance(ks, int):
+            warn(notes[-1], ConvergenceWarning)
+    description = describe(table, labels, outcomes=outcomes, sample_weight=sample_weight)
+    if found.why_no_clusters and len(description.clusters) > 1:
+        notes.append(f"{found.why_no_clusters} These segments are only bands of one group.")
+    selection = found.selection and _with_stability(found.selection, stability)
+    notes += _notes_on(found.model)
+    return Segmentation(
+        found.model, description, stability, selection, tuple(notes), found.numbering,
+        not found.why_no_clusters,
+    )  # fmt: skip
+
+
+def _check_method(method: Any, n_clusters: Any) -> None:
+    if method is None:
+        return
+    if not isinstance(method, Clusterer):
+        raise TypeError(f"method must be one of catclust's clusterers, not {method!r}.")
+    if is_precomputed(method._metric):
+        raise ValueError("segment needs the table itself, not precomputed distances.")
+    if n_clusters is not None and "n_clusters" not in method.get_params():
+        raise ValueError(f"{type(method).__name__} finds its own number, so leave out n_clusters.")
+
+
+@dataclass(frozen=True)
+class _Found:
+    model: Clusterer
+    trials: Trials  # on which it is refitted
+    selection: Selection | None
+    why_no_clusters: str | None
+    numbering: Labels | None = None
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The checked arguments of one call."""
+
+    trials: Trials
+    table: Table
+    min_share: float
+    rng: np.random.Generator
+    verbose: int
+    notes: list[str]
+
+    def check_ks(self, n_clusters: Any) -> int | list[int] | None:
         if n_clusters is None:
-            sample, _ = trials.sample(_SEARCHED_ROWS, rng)
-            ks = range(1, max(1, min(_MOST_SEGMENTS, len(table) // _ROWS_PER_SEGMENT)) + 1)
-            quick = LatentClass(n_init=2, max_iter=30, tol=1e-3)
-            selection = compare(quick, sample, list(ks), _SEARCH_RESAMPLES, rng, verbose)
-            notes.append(selection.reason)
-            n_clusters = selection.n_clusters_
-        k = check_n_clusters(n_clusters, len(table))
-        model, stability, note = _fit_best(trials, k, rng)
-    warn_of_few_clusters(model.n_clusters_, k)
-    description = describe(table, model.labels_, outcomes=outcomes)
-    return Segmentation(model, description, stability, selection, (*notes, note))
+            return None
+        is_range = isinstance(n_clusters, Iterable) and not isinstance(n_clusters, str | Integral)
+        n_rows = len(self.table)
+        ks = (
+            select_k.check_ks(n_clusters, n_rows)
+            if is_range
+            else [check_n_clusters(n_clusters, n_rows)]
+        )
+        if ks[0] * self.min_share > 1:
+            raise ValueError(
+                f"{ks[0]} segments cannot each have min_share={self.min_share:g} of the rows."
+            )
+        return ks if is_range else ks[0]
+
+    def _up_to(self, most: int) -> list[int]:
+        return list(
+            range(1, max(1, min(most, len(self.trials.observed_rows) // _ROWS_PER_SEGMENT)) + 1)
+        )
+
+    def _weighted(self, factors: dict[Any, float]) -> Schema:
+        schema = self.table.schema
+        changes = {name: {"weight": schema[name].weight * factors[name]} for name in factors}
+        return schema.declaring(schema.names, changes) if changes else replace(schema, columns=())
+
+    def by_mixture(self, given: int | list[int] | None) -> _Found:
+        sample = self.trials.sample(select_k.JUDGED_ROWS)[0]
+        assert isinstance(sample.data, Table)
+        factors = redundancy_weights(sample.data.take(sample.observed_rows))
+        if repeating := [name for name, factor in factors.items() if factor < _DISCOUNTED]:
+            self.notes.append(f"Given less weight, as they repeat others: {listed(repeating)}.")
+        trials = replace(self.trials, reader=LatentClass(schema=self._weighted(factors)))
+        ks = [given] if isinstance(given, int) else given or self._up_to(_MOST_SEGMENTS)
+        fixed = np.random.default_rng(0)  # k is to depend on the table, and not on the seed
+        search = MixtureSearch.begin(trials, ks[-1], self.min_share, fixed)
+        with progress(self.verbose, "segment", len(ks)) as advance:
+            search.scan(ks, advance, stops_early=given is None)
+        verdict = (given, "") if isinstance(given, int) else search.choose(ks)
+        if ks[-1] > 2 and 2 not in search.evidence:  # too many classes can hide that there are two
+            search.fit(2, _RESAMPLE_STARTS)
+        why_not = select_k.why_no_clusters(trials, search.evidence[1], search.tried, fixed)
+        k, reason = verdict or (ks[0], select_k.NO_SPLIT)
+        if why_not and not isinstance(given, int):
+            k, reason = ks[0], why_not
+        model, mixture = search.finish(k, self.rng)
+        if isinstance(given, int):
+            return _Found(model, trials, None, why_not)
+        mixtures = {n: search.runs[n].mixture for n in ks if n in search.runs} | {k: mixture}
+        lines = []
+        for n, each in mixtures.items():
+            found, labels = Evidence.of(trials, each, n), trials.labels_of(each)
+            cost, extra = trials.stretch - found.log_likelihood, 2 * trials.stretch
+            silhouette = trials.silhouette(labels, "gower")
+            lines.append(
+                (cost, silhouette, found.bic + extra, math.nan, found.smallest, found.icl + extra)
+            )
+        selection = Selection(k, reason, not why_not, np.array(list(mixtures)), *np.array(lines).T)
+        self.notes.append(reason)
+        return _Found(model, trials, selection, why_not)
+
+    def by_method(self, method: Clusterer, given: int | list[int] | None) -> _Found:
+        columns, power = [c for c in self.table.schema.columns if not c.is_empty], 0
+        if all(c.is_continuous and c.unit == "number" and not c.period for c in columns):
+            power = _POWERS.get(method._metric, 0)  # only then do these metrics keep the units
+        least = min((c.std for c in columns if c.std > 0), default=1)
+        factors = {c.name: (least / c.std) ** power for c in columns if power and c.std > 0}
+        method = clone(method).set_params(schema=self._weighted(factors))
+        trials = (
+            replace(self.trials, reader=method) if isinstance(method, LatentClass) else self.trials
+        )
+        if isinstance(given, int) or "n_clusters" not in method.get_params():
+            model = trials.seeded(method, self.rng, **({"n_clusters": given} if given else {}))
+            why_not = select_k.why_no_clusters(trials, None, [], self.rng)
+            return _Found(
+                model.fit(self.table, sample_weight=trials.weights), trials, None, why_not
+            )
+        ks = given or self._up_to(_USUAL_SEGMENTS)
+        selection, models = select_k.compare(
+            method, trials, ks, _SEARCH_RESAMPLES, self.min_share, self.rng, self.verbose
+        )
+        model = models[max(selection.n_clusters_, ks[0])]
+        if isinstance(model, LatentClass):  # it was tried on the packed rows alone
+            model.fit(self.table, sample_weight=trials.weights)
+        self.notes.append(selection.reason)
+        return _Found(
+            model, trials, selection, None if selection.has_clusters else selection.reason
+        )
+
+    def without_small_segments(self, found: _Found) -> _Found:
+        """Fit again without the rows of segments that are too small, or else ask for fewer.
+
+        A method that finds its own number keeps them, and `in_order` makes them noise.
+        """
+        model, weights, n_trims = found.model, self.trials.row_weights, 0
+        while "n_clusters" in model.get_params() and model.n_clusters_ > 1:
+            is_small = np.append(self.trials.shares(model.labels_) < self.min_share, False)
+            if not is_small.any():
+                break
+            k, n_trims = model.n_clusters_, n_trims + 1
+            trimmed = weights * ~is_small[model.labels_]
+            if n_trims > _MOST_TRIMS or np.count_nonzero(trimmed) < k:
+                k, trimmed = max(1, k - int(is_small.sum())), weights
+            weights = trimmed
+            model = clone(model).set_params(n_clusters=k).fit(self.table, sample_weight=weights)
+        if n_left_out := np.count_nonzero(self.trials.row_weights) - np.count_nonzero(weights):
+            self.notes.append(
+                f"Rows too few for a segment, which only joined the nearest: {n_left_out:,}."
+            )
+        return replace(found, model=model)
+
+    def in_order(self, found: _Found) -> _Found:
+        """Sort segments by size, and equal ones by their centres, which no row order moves."""
+        model, rows = found.model, found.trials.packed.rows
+        shares = np.zeros(model.n_clusters_)
+        present = self.trials.shares(model.labels_)
+        shares[: len(present)] = present.round(12)
+        keys: list[Any] = [0] * len(shares)
+        if len(np.unique(shares)) < len(shares):
+            own = model.labels_[found.trials.observed_rows]
+            centres = Centres.of_summaries(
+                Summaries.of(rows.space, rows.tiles, own, len(shares)), "means"
+            )
+            keys = [centres.sort_key(c) for c in range(len(shares))]
+        order = np.array(sorted(range(len(shares)), key=lambda c: (-shares[c], keys[c])), np.intp)
+        numbering = np.argsort(order).astype(np.int32)
+        if isinstance(model, LatentClass):
+            model._model_, model.labels_ = (
+                model._model_.take(order),
+                renumber(model.labels_, numbering),
+            )
+            return found
+        numbering[(shares < self.min_share) | (shares == 0)] = -1
+        if (numbering < 0).all():
+            raise ValueError(
+                f"{type(model).__name__} found no cluster with {self.min_share:.1%} of the rows."
+            )
+        return replace(found, numbering=numbering)
+
+    def stability(self, found: _Found, labels: Labels) -> Stability:
+        n_rows = int(np.clip(_RESAMPLED_CELLS / self.table.shape[1], 500, 2000))
+        sample, rows = found.trials.sample(max(n_rows, 50 * found.model.n_clusters_))
+        if len(np.unique(labels[rows])) < len(np.unique(labels[found.trials.observed_rows])):
+            sample, rows = found.trials, np.arange(len(labels))
+        quick = clone(found.model)
+        if "random_state" in quick.get_params():
+            quick.set_params(random_state=None)
+        if isinstance(quick, LatentClass):
+            quick.set_params(n_init=_RESAMPLE_STARTS, tol=1e-3)
+        jaccard = resample(quick, sample, labels[rows], _FINAL_RESAMPLES, self.rng).jaccard
+        return Stability(np.bincount(labels + 1)[1:], jaccard)
 
 
-def _fit_best(trials: Trials, k: int, rng: np.random.Generator) -> tuple[Clusterer, Stability, str]:
-    """Choose the method on samples, and carry its best fit on to all the rows.
+def _with_stability(selection: Selection, stability: Stability) -> Selection:
+    """Make the chosen row tell of the segments that are delivered."""
+    lowest = np.where(
+        selection.k == selection.n_clusters_, stability.jaccard.min(), selection.stability
+    )
+    return replace(selection, stability=lowest)
 
-    The judge is the silhouette on Gower's distance, which neither method optimises. Stability
-    overrules it only if it is clearly higher.
-    """
-    fitted, _ = trials.sample(max(_FITTED_ROWS, 10 * k), rng)
-    methods = LatentClass(k, n_init=_STARTS, tol=1e-4), KMeans(k, n_init=_STARTS)
-    models = [fitted.fit(method, rng) for method in methods]
-    if models[0].n_clusters_ < k and len(fitted) < len(trials):  # the sample lacks rare rows
-        fitted, models = trials, [trials.fit(method, rng) for method in methods]
-    judged, rows = fitted.sample(_SEARCHED_ROWS, rng)
-    if any(len(np.unique(model.labels_[rows])) < model.n_clusters_ for model in models):
-        judged, rows = fitted, np.arange(len(fitted))
 
-    def check(model: Clusterer) -> Stability:
-        quick = clone(model).set_params(n_init=_RESAMPLE_STARTS)
-        return resample(quick, judged, model.labels_[rows], _FINAL_RESAMPLES, rng)
-
-    classes, means = (judged.silhouette(model.labels_[rows]) for model in models)
-    model, other = models[::-1] if means > classes else models
-    stability, merit = check(model), "better separated" if abs(means - classes) > 0 else ""
-    if stability.mean + _CLEARLY < 1 and (second := check(other)).mean > stability.mean + _CLEARLY:
-        model, other, stability, merit = other, model, second, "clearly more stable"
-    why = f", whose segments were {merit} than those of {_NAMES[type(other)]}" if merit else ""
-    note = f"The method is {_NAMES[type(model)]}{why}."
-    if len(fitted) < len(trials):
-        model = trials.fit(model, rng, init=model)
-    return model, Stability(np.bincount(model.labels_ + 1)[1:], stability.jaccard), note
+def _notes_on(model: Clusterer) -> list[str]:
+    if not isinstance(model, LatentClass):
+        return [f"The method is {type(model).__name__}."]
+    transforms, names = model._model_.prior.space.transforms, model.schema_.names
+    groups = {
+        "Compared by their logarithms, for their long tails": [
+            t.position for t in transforms if t.scale
+        ],
+        "Taken in two parts, as many rows share the lowest value": [
+            t.position for t in transforms if t.hurdle
+        ],
+        "Given no say, as they are alike in all segments": model._model_.unselected,
+    }
+    notes = [f"{why}: {listed(names[j] for j in group)}." for why, group in groups.items() if group]
+    joint = "" if model.covariance_ == "diag" else ", in which the numbers are correlated"
+    return [*notes, f"The method is latent classes{joint}."]

@@ -7,20 +7,25 @@ from typing import Any
 
 import numpy as np
 
+from catclust._analysis.evidence import Evidence, choose
 from catclust._analysis.stability import STABLE, resample
 from catclust._analysis.structure import has_structure
 from catclust._analysis.tabular import Tabular
 from catclust._analysis.trials import Trials
-from catclust._checks import check_count, check_seed
+from catclust._checks import check_count, check_real, check_seed
 from catclust._cluster.latent_class import LatentClass
 from catclust._cluster.twostep.twostep import TwoStep
 from catclust._fit.base import Clusterer
 from catclust._report import progress, quietly
+from catclust._table.blocks import Sparse
 from catclust._table.table import Table
-from catclust._typing import Array, Floats, Seed, TableLike
+from catclust._typing import Array, Floats, Labels, Seed, TableLike
 
-_JUDGED_ROWS = 3000
-_SMALLEST_SHARE = 0.01
+JUDGED_ROWS = 3000
+INDEPENDENT = "The table has no clusters: its columns look independent, so any split is arbitrary."
+ONE_CLOUD = "The table has no clusters: one cloud of correlated numbers fits it as well as any."
+NO_SPLIT = "No k splits the table into clusters that are large enough."
+_TESTED_CELLS = 1e6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +38,8 @@ class Selection(Tabular):
         The recommendation: 1 if the table has no clusters.
     reason : str
     has_clusters : bool
-        False if the columns look independent of each other, and no number has two peaks.
+        False if the columns look independent and no number has two peaks, or if the table is
+        one cloud of correlated numbers.
     k : ndarray
     cost : ndarray
         The estimator's inertia, or minus its log-likelihood.
@@ -41,6 +47,8 @@ class Selection(Tabular):
         Under the estimator's own metric: matching for methods on categories, Euclidean for
         k-means and its kin, and Gower's for the rest.
     bic : ndarray
+    icl : ndarray
+        Of the mixture that the clusters amount to; lower is better.
     stability : ndarray
         The bootstrap Jaccard of the least stable cluster.
     smallest : ndarray
@@ -62,15 +70,17 @@ class Selection(Tabular):
     bic: Floats
     stability: Floats
     smallest: Floats
+    icl: Floats | None = None
 
     def _columns(self) -> dict[Hashable, list[Any]]:
-        names = ("k", "cost", "silhouette", "bic", "stability", "smallest")
-        return {n: getattr(self, n).tolist() for n in names if not np.isnan(getattr(self, n)).all()}
+        names = ("k", "cost", "silhouette", "bic", "icl", "stability", "smallest")
+        known = {name: values for name in names if (values := getattr(self, name)) is not None}
+        return {name: v.tolist() for name, v in known.items() if not np.isnan(v).all()}
 
     def _shown(self) -> dict[Hashable, list[Any]]:
         shown = self._columns()
-        forms = {"bic": ",.0f", "silhouette": ".3f", "stability": ".2f", "smallest": ".1%"}
-        for name, form in forms.items():
+        forms = {"silhouette": ".3f", "stability": ".2f", "smallest": ".1%"}
+        for name, form in (forms | dict.fromkeys(["bic", "icl"], ",.0f")).items():
             if name in shown:
                 shown[name] = [None if math.isnan(x) else format(x, form) for x in shown[name]]
         return shown | {"": ["<-" if k == self.n_clusters_ else "" for k in shown["k"]]}
@@ -85,14 +95,16 @@ def select_k(
     k_range: Iterable[int] = range(2, 11),
     *,
     n_resamples: int = 10,
+    min_share: float = 0.01,
     random_state: Seed = None,
     verbose: int = 0,
 ) -> Selection:
     """Compare numbers of clusters, and recommend one.
 
-    A k is sound if each of its clusters is stable and has at least 1% of the rows. Of the sound
-    ones, the choice is where the BIC is least, if it turns up again within the range, and otherwise
-    where the silhouette is highest. Silhouettes and stability are measured on up to 3,000 rows.
+    Each clustering is judged as a mixture, by its ICL. The lowest wins if one more cluster finds
+    only noise, and otherwise the k that gains the most for its number of clusters. Precomputed
+    distances and wide sparse numbers are judged by the silhouette. Silhouettes and stability are
+    measured on up to 3,000 rows.
 
     Parameters
     ----------
@@ -103,6 +115,8 @@ def select_k(
     k_range : iterable of int
     n_resamples : int
         For the stability of each k.
+    min_share : float
+        A k with a cluster under this share of the rows is passed over.
     random_state : int, NumPy generator or None
     verbose : bool
         Whether to show a progress bar.
@@ -125,11 +139,39 @@ def select_k(
             f"{type(estimator).__name__} finds its own number of clusters, so there is no k to "
             "choose. Use stability to judge its clusters."
         )
+    ks, n_resamples = check_ks(k_range, len(trials)), check_count("n_resamples", n_resamples)
+    share, rng = check_real("min_share", min_share, 0, 1), check_seed(random_state)
+    with quietly():
+        return compare(estimator, trials, ks, n_resamples, share, rng, verbose)[0]
+
+
+def check_ks(k_range: Iterable[int], n_rows: int) -> list[int]:
+    """Give the distinct numbers of clusters, in order."""
     ks = sorted({check_count("Each k", k) for k in k_range})
-    if not ks or ks[-1] > len(trials):
-        raise ValueError(f"k_range must have values from 1 to the {len(trials)} rows, not {ks}.")
-    n_resamples = check_count("n_resamples", n_resamples)
-    return compare(estimator, trials, ks, n_resamples, check_seed(random_state), verbose)
+    if not ks or ks[-1] > n_rows:
+        raise ValueError(f"k_range must have values from 1 to the {n_rows} rows, not {ks}.")
+    return ks
+
+
+def why_no_clusters(
+    trials: Trials, one: Evidence | None, tried: Iterable[Evidence], rng: np.random.Generator
+) -> str | None:
+    """Give the reason why a table has no clusters, or None if it has some."""
+    if not isinstance(trials.data, Table):
+        return None
+    sample, _ = trials.sample(int(np.clip(_TESTED_CELLS / trials.data.shape[1], 300, JUDGED_ROWS)))
+    assert isinstance(sample.data, Table)
+    if not has_structure(sample.data.take(sample.observed_rows), rng):
+        return INDEPENDENT
+    if one is None or np.count_nonzero(trials.packed.prior.can_correlate) < 2:
+        return None
+    splits = [e for e in tried if e.k > 1]
+    return ONE_CLOUD if splits and all(e.times_chance(one) < 1 for e in splits) else None
+
+
+def is_judged_as_mixture(trials: Trials) -> bool:
+    """Tell whether a mixture can judge the table, as it cannot distances or words' weights."""
+    return isinstance(trials.data, Table) and not isinstance(trials.data.schema._matrix, Sparse)
 
 
 def compare(
@@ -137,61 +179,55 @@ def compare(
     trials: Trials,
     ks: list[int],
     n_resamples: int,
+    min_share: float,
     rng: np.random.Generator,
     verbose: int,
-) -> Selection:
-    """Make the selection from checked arguments."""
-    sample, rows = trials.sample(max(_JUDGED_ROWS, 10 * ks[-1]), rng)
-    lines = []
-    with quietly(), progress(verbose, "select_k", len(ks)) as advance:
-        has_clusters = not isinstance(sample.data, Table) or has_structure(sample.data, rng)
+) -> tuple[Selection, dict[int, Clusterer]]:
+    """Make the selection from checked arguments, and give the model of each k."""
+    sample, rows = trials.sample(max(JUDGED_ROWS, 10 * ks[-1]))
+    models, lines, tried = {}, [], []
+    with progress(verbose, "select_k", len(ks)) as advance:
         for k in ks:
-            model = trials.fit(estimator, rng, n_clusters=k)
-            labels, sizes = model.labels_[rows], np.bincount(model.labels_ + 1)[1:]
-            silhouette = sample.silhouette(labels, estimator._metric)
-            jaccard = resample(model, sample, labels, n_resamples, rng).jaccard
+            model = models[k] = trials.seeded(estimator, rng, n_clusters=k)
+            labels, cost, bic, evidence = _fit(trials, model, k)
+            shares = trials.shares(labels)
+            jaccard = resample(model, sample, labels[rows], n_resamples, rng).jaccard
             # Too few distinct rows leave clusters out, which count as empty.
-            smallest = sizes.min() / len(trials.observed_rows) if len(sizes) >= k else 0
-            cost, bic = _cost_and_bic(model, trials)
-            lines.append((cost, silhouette, bic, jaccard.min(initial=1), smallest))
+            smallest = shares.min() if len(shares) >= k else 0
+            icl = evidence.icl + 2 * trials.stretch if evidence else math.nan
+            silhouette = trials.silhouette(labels, estimator._metric)
+            lines.append((cost, silhouette, bic, jaccard.min(initial=1), smallest, icl))
+            tried += [evidence] if evidence else []
             advance()
     figures = np.array(lines, np.float64).T
-    best, reason = _recommend(np.array(ks), *figures[1:])
-    if not has_clusters:
-        best = 1
-        reason = (
-            "The table has no clusters: its columns look independent, so any split is arbitrary."
-        )
-    return Selection(best, reason, has_clusters, np.array(ks), *figures)
+    _, silhouettes, _, stability, smallest, _ = figures
+    one, verdict = None, None
+    if isinstance(estimator, LatentClass) and tried:
+        one = _fit(trials, trials.seeded(estimator, rng, n_clusters=1, init="auto"), 1)[3]
+    if tried:
+        whole = Evidence.of(trials, trials.mixture_of(np.zeros(len(trials), np.int32)), 1)
+        verdict = choose(one or whole, tried, min_share)
+    elif (is_sound := ~np.isnan(silhouettes) & (smallest > 0) & (smallest >= min_share)).any():
+        k = ks[np.argmax(np.where(is_sound, silhouettes, -np.inf))]
+        verdict = k, f"k = {k} has the highest silhouette."
+    best, reason = verdict or (1, NO_SPLIT)
+    if verdict and stability[ks.index(best)] < STABLE:
+        reason += " Not all of its clusters are stable, so treat them as tentative."
+    if why_not := why_no_clusters(trials, one, tried, rng):
+        best, reason = 1, why_not
+    return Selection(best, reason, not why_not, np.array(ks), *figures), models
 
 
-def _cost_and_bic(model: Clusterer, trials: Trials) -> tuple[float, float]:
+def _fit(trials: Trials, model: Clusterer, k: int) -> tuple[Labels, float, float, Evidence | None]:
+    """Give a model's labels, its cost, its own BIC, and its evidence as a mixture."""
     if isinstance(model, LatentClass):
-        return -model.log_likelihood_, model.bic(trials.data)
+        mixture = trials.search(model).mixture
+        found, stretch = Evidence.of(trials, mixture, k), trials.stretch
+        figures = stretch - found.log_likelihood, found.bic + 2 * stretch
+        return trials.labels_of(mixture), *figures, found if is_judged_as_mixture(trials) else None
+    labels, bic, evidence = trials.fit(model), math.nan, None
     if isinstance(model, TwoStep) and "bic" in (table := model.selection_):
-        return math.nan, next(
-            iter(table["bic"][table["n_clusters"] == model.n_clusters_]), math.nan
-        )
-    return getattr(model, "inertia_", math.nan), math.nan
-
-
-def _recommend(
-    ks: Array, silhouette: Floats, bic: Floats, stability: Floats, smallest: Floats
-) -> tuple[int, str]:
-    is_split = ~np.isnan(silhouette) & (smallest > 0)
-    if not is_split.any():
-        return 1, "No k splits the table."
-    is_large = is_split & (smallest >= _SMALLEST_SHARE)
-    is_sound = is_large & (stability >= STABLE)
-    if not is_sound.any():
-        best = np.argmax(np.where(is_split, stability + is_large, -1))
-        return int(ks[best]), (
-            f"No k gives clusters that are all stable and have 1% of the rows. k = {ks[best]} "
-            "comes closest; treat its clusters as tentative."
-        )
-    lowest = np.argmin(bic)
-    if not np.isnan(bic).any() and is_sound[lowest] and lowest < len(ks) - 1:
-        k = int(ks[lowest])
-        return k, f"k = {k} has the lowest BIC, and all its clusters were stable in the search."
-    k = int(ks[np.argmax(np.where(is_sound, silhouette, -np.inf))])
-    return k, f"k = {k} has the highest silhouette of those that were stable in the search."
+        bic = next(iter(table["bic"][table["n_clusters"] == model.n_clusters_]), math.nan)
+    if is_judged_as_mixture(trials):
+        evidence = Evidence.of(trials, trials.mixture_of(labels), k, trials.shares(labels))
+    return labels, vars(model).get("inertia_", math.nan), bic, evidence

@@ -93,8 +93,10 @@ def stability(
     n_resamples, rng = check_count("n_resamples", n_resamples), check_seed(random_state)
     trials = Trials.of(estimator, X)
     with quietly(), progress(verbose, "stability", n_resamples) as advance:
-        is_fitted = hasattr(estimator, "labels_")
-        labels = estimator.predict(trials.data) if is_fitted else trials.fit(estimator, rng).labels_
+        if "n_features_in_" in vars(estimator):
+            labels = estimator.predict(trials.data)
+        else:
+            labels = trials.fit(trials.seeded(estimator, rng))
         return resample(estimator, trials, labels, n_resamples, rng, advance)
 
 
@@ -109,10 +111,9 @@ def resample(
     """Judge labels by refits. A resample is a weight per row, and is compared on its rows."""
     sizes = np.bincount(labels[labels >= 0])
     totals, n_seen = np.zeros((2, len(sizes)))
-    rows = trials.observed_rows
     for _ in range(n_resamples):
-        copies = np.bincount(rng.choice(rows, len(rows)), minlength=len(labels))
-        found = trials.fit(estimator, rng, copies).labels_
+        copies = trials.bootstrap(rng)
+        found = trials.fit(trials.seeded(estimator, rng), copies)
         ours, theirs = labels[copies > 0] + 1, found[copies > 0] + 1  # 0 is no cluster
         our_sizes, their_sizes = np.bincount(ours, minlength=len(sizes) + 1), np.bincount(theirs)
         pairs, shared = np.unique(ours * np.int64(len(their_sizes)) + theirs, return_counts=True)

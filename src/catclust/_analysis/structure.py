@@ -1,34 +1,40 @@
 """Whether a table has anything to cluster."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.sparse.linalg import svds
+from scipy.stats import rankdata
 
 from catclust._analysis.blocks import rows_of_block
-from catclust._model.summaries import Summaries
 from catclust._table.blocks import Block
-from catclust._table.cells import Cells, Numbers, as_coded, as_numbers
-from catclust._table.column import Column
+from catclust._table.cells import as_coded, as_numbers
+from catclust._table.column import MISSING, Column
 from catclust._table.diagnostics import FEW_VALUES
-from catclust._table.read.source import RawTable
-from catclust._table.space import Space
-from catclust._table.table import Table, fit_table
-from catclust._typing import Floats, Labels
+from catclust._table.table import Table
+from catclust._typing import Floats
 
-_N_SHUFFLES, _MOST_ANCHORS, _MOST_LEVELS = 20, 30, 12
-_N_BINS, _MOST_ITEMS = 16, 100
+_N_SHUFFLES, _FIRST_SHUFFLES = 20, 4
+_MOST_LEVELS, _MOST_ITEMS, _N_BINS = 12, 100, 16
 _THRESHOLD = 5  # standard deviations; the statistic has a longer tail than a Gaussian
 
 
 def has_structure(table: Table, rng: np.random.Generator) -> bool:
     """Tell whether some columns go together, or some number falls into groups by itself."""
-    numbers = (
-        _on_a_line(column, as_numbers(cells, column.name).values)
+    used = [
+        (column, cells)
         for column, cells in zip(table.schema.columns, table.cells, strict=True)
-        if cells is not None and column.is_measured and column.weight
+        if cells is not None and column.weight
+    ]
+    numbers = (
+        _on_a_line(c, as_numbers(cells, c.name).values) for c, cells in used if c.is_measured
     )
-    return _has_dependent_columns(table, rng) or any(map(_has_two_peaks, numbers))
+    varied = [part for column, _ in used for part in _scores(table, column) if part.shape[1]]
+    if len(varied) < 2:  # the levels of one column are groups in themselves
+        has_levels = any(len(c.levels) > 1 and not c.is_measured for c, _ in used)
+        return has_levels or not varied or any(map(_has_two_peaks, numbers))
+    return _are_dependent(varied, rng) or any(map(_has_two_peaks, numbers))
 
 
 def _on_a_line(column: Column, numbers: Floats) -> Floats:
@@ -41,25 +47,38 @@ def _on_a_line(column: Column, numbers: Floats) -> Floats:
     return opened
 
 
-def _as_categories(table: Table) -> Table:
-    """Cut numbers into bins, and give the commonest items of sets and sparse rows a column each."""
-    blocks = [c for c in table.schema.columns if isinstance(c, Block) and c.weight]
-    if not any(column.is_block for column in table.schema.columns):
-        return fit_table(table, None, "categories")
-    columns: dict[Hashable, Cells] = {
-        column.name: cells
-        for column, cells in zip(table.schema.columns, table.cells, strict=True)
-        if cells is not None and column.weight and not column.is_block
-    }
-    for block in blocks:
-        rows, is_observed = rows_of_block(table, block)
-        n_present = np.bincount(rows.indices, minlength=block.width)
-        for j in np.argsort(-n_present, kind="stable")[:_MOST_ITEMS].tolist():
-            columns[block.name, j] = Numbers(
-                np.where(is_observed, rows[:, [j]].toarray().ravel(), np.nan)
-            )
-    source = RawTable("dict", len(table), list(columns), list(columns.values()).__getitem__)
-    return fit_table(source, None, "categories") if columns else table
+def _scores(table: Table, column: Column) -> Iterator[Floats]:
+    """Give rows x scores for a column, or for each common item of a set, with NaN for gaps."""
+    cells = table.cells[table.schema.position(column.name)]
+    assert cells is not None
+    if isinstance(column, Block):
+        rows, is_observed = rows_of_block(table, column)
+        n_present = np.bincount(rows.indices, minlength=column.width)
+        for item in rows[:, np.argsort(-n_present, kind="stable")[:_MOST_ITEMS]].toarray().T:
+            yield _standardised(np.where(is_observed, item != 0, np.nan)[:, None])
+    elif column.is_measured:
+        numbers = _on_a_line(column, as_numbers(cells, column.name).values)
+        is_seen, ranks = ~np.isnan(numbers), np.full(len(numbers), np.nan)
+        ranks[is_seen] = rankdata(numbers[is_seen]) / (is_seen.sum() + 1) - 0.5
+        # A middle against both ends counts too, where there are values enough for one.
+        has_middle = len(np.unique(ranks[is_seen])) > 3
+        yield _standardised(np.column_stack([ranks, ranks**2][: 1 + has_middle]))
+    else:
+        coded = as_coded(cells)
+        codes = np.take(column.codes(coded.values), coded.codes)
+        counts = np.bincount(codes[codes != MISSING], minlength=1)
+        common = np.argsort(-counts, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(counts))]
+        indicators = np.where(codes[:, None] == MISSING, np.nan, codes[:, None] == common)
+        scores = _standardised(indicators)
+        yield scores * np.sqrt(1 - counts[common] / counts.sum()) if scores.size else scores
+
+
+def _standardised(scores: Floats) -> Floats:
+    observed = scores[~np.isnan(scores[:, 0])] if scores.shape[1] else scores
+    if len(observed) < 2 or not np.ptp(observed, axis=0).all():
+        return scores[:, :0]
+    standard: Floats = (scores - observed.mean(axis=0)) / observed.std(axis=0)
+    return standard
 
 
 def _has_two_peaks(numbers: Floats) -> bool:
@@ -76,45 +95,24 @@ def _has_two_peaks(numbers: Floats) -> bool:
     return bool(np.any(is_deep & (peaks >= 0.05 * len(numbers))))
 
 
-def _has_dependent_columns(table: Table, rng: np.random.Generator) -> bool:
-    """Test the summed chi-squared of pairs of columns against that of shuffled columns.
+def _are_dependent(columns: list[Floats], rng: np.random.Generator) -> bool:
+    """Test the first principal component against those of shuffled columns (Horn, 1965).
 
-    Each anchor column's levels serve as labels, so one summary gives all its cross tables. If only
-    one column varies, it passes if it has levels, which are groups in themselves.
+    Gaps stay where they are, so a block of skipped questions is no dependence.
     """
-    table = _as_categories(table)
-    space = Space(table.schema, "none")
-    varied = [
-        j for j, c in enumerate(space.categorical) if np.count_nonzero(c.counts) > 1 and c.weight
-    ]
-    if len(varied) < 2:
-        return not any(space.columns[j].is_measured for j in varied)
-    tiles, statistics = space.pack(table), np.zeros(1 + _N_SHUFFLES)
-    owners = space.slots.columns
-    others = np.isin(owners, varied)
-    for j in rng.permutation(varied)[:-1][:_MOST_ANCHORS]:
-        others &= owners != j  # so that no pair counts twice
-        codes = _few_codes(table, space, j)
-        for trial in range(len(statistics)):
-            labels = rng.permutation(codes) if trial else codes
-            values = Summaries.of(space, tiles, labels, codes.max() + 1).values
-            statistics[trial] += _chi_squared(values[:, 0], space.slots.counts(values)[:, others])
-    chance = statistics[1:]
-    return bool(statistics[0] > chance.mean() + _THRESHOLD * chance.std(ddof=1) + 1e-9)
+    observed = [np.flatnonzero(~np.isnan(scores[:, 0])) for scores in columns]
+    ends = np.cumsum([0, *(scores.shape[1] for scores in columns)])
+    matrix = np.nan_to_num(np.hstack(columns).T).astype(np.float32, order="C")
+    start = rng.normal(size=min(matrix.shape))
 
+    def first_component() -> float:
+        return float(svds(matrix, 1, tol=1e-2, v0=start, return_singular_vectors=False)[0])
 
-def _few_codes(table: Table, space: Space, j: int) -> Labels:
-    """Code a column from 0, with its rarest levels pooled."""
-    column, cells = space.columns[j], table.cells[space.positions[j]]
-    assert cells is not None
-    if column.is_measured:
-        return np.searchsorted(column.edges, as_numbers(cells, column.name).values).astype(np.int32)
-    coded = as_coded(cells)
-    ranks = np.argsort(np.argsort(-coded.counts, kind="stable"))
-    codes: Labels = np.minimum(ranks, _MOST_LEVELS).astype(np.int32)[coded.codes]
-    return codes
-
-
-def _chi_squared(sizes: Floats, counts: Floats) -> float:
-    expected = np.outer(sizes, counts.sum(axis=0)) / sizes.sum()
-    return float(np.sum((counts - expected) ** 2 / np.maximum(expected, 1)))
+    found, chance = first_component(), []
+    for n_done in range(1, _N_SHUFFLES + 1):
+        for first, end, rows in zip(ends, ends[1:], observed, strict=False):
+            matrix[first:end, rows] = matrix[first:end, rng.permutation(rows)]
+        chance.append(first_component())
+        if n_done == _FIRST_SHUFFLES and found > 1.25 * max(chance):
+            return True
+    return bool(found > np.mean(chance) + _THRESHOLD * np.std(chance, ddof=1) + 1e-4 * found)

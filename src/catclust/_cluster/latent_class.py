@@ -2,62 +2,65 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catclust._checks import check_real, check_weights
+from catclust._checks import check_choice, check_flag, check_real, check_weights
 from catclust._fit.base import Training, check_n_clusters, warn_of_few_clusters
 from catclust._fit.centres import CentreClusterer
-from catclust._fit.iteration import NO_LABELS, Run, iterate, run_lloyd
-from catclust._fit.restarts import SOFT_EFFORT, Restarts
+from catclust._fit.em import EM, MixtureRun
+from catclust._fit.restarts import Restarts
 from catclust._fit.rows import Partition, Rows
 from catclust._model.block_classes import chances_of_ties
 from catclust._model.centres import Centres
-from catclust._model.mixture import Mixture, Prior, measured_positions, tally_ties
-from catclust._model.summaries import Summaries
+from catclust._model.mixture import Mixture, log_stretches, transformed_numbers
+from catclust._model.prior import Distribution, Prior, measured_positions, space_for, tally_numbers
+from catclust._numeric import ratio, total_cost
 from catclust._table.blocks import ALL_BLOCKS, Sparse
 from catclust._table.errors import NothingObservedError
 from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.sparse_rows import SparseRows
-from catclust._table.table import match_table
-from catclust._table.ties import Ties
-from catclust._typing import Array, Floats, Labels, Seed, TableLike
+from catclust._table.table import Table, match_table
+from catclust._typing import Floats, Labels, Seed, TableLike
 
 if TYPE_CHECKING:
     from catclust._fit.dask_frames import Partitions
 
-_LLOYD_PASSES = 5  # they cost far less than the iterations of EM that they save
-
-
-@dataclass(frozen=True)
-class _Run(Run):
-    mixture: Mixture
-    converged: bool
-    uses_every_class: bool
+_COVARIANCES = ("auto", "diag", "tied", "correlation", "full")
+_BATCH = 2**17  # rows whose posteriors are held at once
 
 
 class LatentClass(CentreClusterer):
-    """Fit a mixture in which the columns are independent within each class, by EM.
+    """Fit a mixture of classes to columns of any kind, by EM.
 
-    Categories have a probability per level, and numbers and ordinal positions are Gaussian. Each
-    item of a set is there or not, with a probability of its own. A missing cell drops out of the
-    likelihood, and a column of weight w counts w times.
+    Categories have a probability per level, and the items of a set one each. Numbers and ordinal
+    positions are Gaussian, after any transform that they need, and may be correlated within a
+    class. A missing cell drops out of the likelihood, and a column of weight w counts w times.
 
     No class's variance falls below the column's own times the chance that two of its cells are
     equal. That is our choice. It hardly touches a continuous column, but keeps a class from
-    shrinking onto one value of a column that is mostly zero or has few values.
+    shrinking onto one value of a column that has few.
 
     Parameters
     ----------
     n_clusters : int
+    distributions : {"auto", "gaussian"}
+        ``"auto"`` gives a block of zeros a probability of its own, and takes logarithms of counts
+        and other numbers with a long tail. Results are still in the columns' own units.
+    covariance : {"auto", "diag", "tied", "correlation", "full"}
+        Within a class the numbers are independent; or all classes share one covariance matrix; or
+        they share the correlations but not the variances; or each has its own matrix. ``"auto"``
+        chooses between ``"diag"`` and ``"correlation"`` by BIC, for up to 100 numbers.
+    select_columns : bool
+        Whether to give no say to the columns that BIC finds to be alike in every class.
     smoothing : float
         How many average rows each class is given besides its own, so that no level is impossible
-        in it. 0 gives the maximum of the likelihood, as in R's poLCA.
+        in it. 0 gives the maximum of the likelihood, as in R's poLCA, and shrinks no correlation.
     init : str, table or fitted estimator
         As in `KMeans`. A start gets a few passes of k-means, and given centres do not;
         EM then begins from the clusters around them. A fitted `LatentClass` is resumed as it is.
@@ -79,6 +82,14 @@ class LatentClass(CentreClusterer):
         ``[column][level]`` is that level's probability in each class.
     means_, variances_ : dict
         ``[column]`` has one value per class. Times are in seconds, and ordinals in positions.
+    covariance_ : str
+        The structure in use.
+    correlations_ : dict
+        ``[a, b]`` is the correlation of two numbers in each class, after their transforms.
+    distributions_ : dict
+        The columns that are not plainly Gaussian: "log", "hurdle" or "hurdle, log".
+    selected_columns_ : list
+        The columns that have a say.
     log_likelihood_ : float
         The weighted sum over the fitted rows.
     n_parameters_ : int
@@ -107,6 +118,9 @@ class LatentClass(CentreClusterer):
         self,
         n_clusters: int = 8,
         *,
+        distributions: Literal["auto", "gaussian"] = "auto",
+        covariance: Literal["auto", "diag", "tied", "correlation", "full"] = "auto",
+        select_columns: bool = False,
         smoothing: float = 1.0,
         init: Any = "auto",
         n_init: int | Literal["auto"] = "auto",
@@ -124,80 +138,77 @@ class LatentClass(CentreClusterer):
         self.random_state = random_state
         self.verbose = verbose
         self.schema = schema
+        self.distributions = distributions
+        self.covariance = covariance
+        self.select_columns = select_columns
         self.smoothing = smoothing
 
     def _check_settings(self) -> Restarts:
+        check_choice("distributions", self.distributions, ("auto", "gaussian"))
+        check_choice("covariance", self.covariance, _COVARIANCES)
+        check_flag("select_columns", self.select_columns)
         check_real("smoothing", self.smoothing, 0, 1e100)
         return Restarts.of(self, "means")
 
     def _fit(self, training: Training) -> Labels:
-        restarts, k = self._check_settings(), training.check_n_clusters(self.n_clusters)
-        table = training.table
-        rows = Partition.of(Space(table.schema, "standard"), table)
-        prior = self._prior(rows, tally_ties(table))
-        if isinstance(table.schema._matrix, Sparse) and isinstance(table.cells[0], SparseRows):
-            prior = replace(prior, floors=chances_of_ties(table.cells[0], table.weights))
-        self._learn(restarts, rows, prior, k)
+        self._check_settings()
+        k, table = training.check_n_clusters(self.n_clusters), training.table
+        rows, prior = self._pack(table)
+        self._keep(self._search(rows, prior, k), lambda step: step(table))
         return self._model_.e_step.assign(rows.tiles)[0]
 
     def _fit_partitions(self, partitions: "Partitions") -> None:
-        restarts = self._check_settings()
-        ties = partitions.reduce(tally_ties) if measured_positions(partitions.schema) else ()
-        rows = partitions.pack(Space(partitions.schema, "standard"))
-        self._learn(
-            restarts, rows, self._prior(rows, ties), check_n_clusters(self.n_clusters, len(rows))
-        )
+        self._check_settings()
+        found = partitions.reduce(tally_numbers) if measured_positions(partitions.schema) else ()
+        rows = partitions.pack(self._space(partitions.schema, found))
+        prior = self._prior(rows, found)
+        k = check_n_clusters(self.n_clusters, len(rows))
+        self._keep(self._search(rows, prior, k), partitions.reduce)
 
-    def _prior(self, rows: Rows, ties: tuple[Ties, ...]) -> Prior:
-        return Prior.of(rows.space, rows.weight, len(rows), ties, float(self.smoothing))
+    def _space(self, schema: Schema, found: tuple[Distribution, ...]) -> Space:
+        return space_for(schema, found, transforms=self.distributions.lower() == "auto")
 
-    def _learn(self, restarts: Restarts, rows: Rows, prior: Prior, k: int) -> None:
-        def resume(run: _Run) -> _Run:
-            if (n_found := len(run.centres)) < k:  # the sample had too few distinct rows
-                return self._refine(prior, rows, run.centres.take(np.arange(k) % n_found), None)
-            return self._run_em_with_every_class(rows, run.mixture, lambda: run.mixture)
+    def _prior(self, rows: Rows, found: tuple[Distribution, ...]) -> Prior:
+        is_auto, smoothing = self.distributions.lower() == "auto", float(self.smoothing)
+        return Prior.of(rows.space, rows.weight, len(rows), found, smoothing, has_ratings=is_auto)
 
-        best = restarts.search_rows(rows, k, partial(self._refine, prior), resume, SOFT_EFFORT)
-        warn_of_few_clusters(len(best.centres), k)
-        self._model_, self.log_likelihood_ = best.mixture, -best.cost
-        self.n_iter_, self.converged_ = best.n_iter, best.converged
+    def _pack(self, table: Table) -> tuple[Partition, Prior]:
+        """Do all that depends on the table but not on the number of classes."""
+        found = tally_numbers(table)
+        rows = Partition.of(self._space(table.schema, found), table)
+        prior = self._prior(rows, found)
+        if isinstance(table.schema._matrix, Sparse) and isinstance(table.cells[0], SparseRows):
+            prior = replace(prior, floors=chances_of_ties(table.cells[0], table.weights))
+        return rows, prior
 
-    def _refine(self, prior: Prior, rows: Rows, start: Centres, method: str | None) -> _Run:
-        def after_lloyd(centres: Centres, n_passes: int) -> Centres:
-            return run_lloyd(rows, centres, n_passes).without_empty_clusters().centres
+    def _em(self, prior: Prior) -> EM:
+        covariance = cast("Any", self.covariance.lower())
+        return EM(prior, self._check_settings(), covariance, bool(self.select_columns))
 
-        if isinstance(self.init, LatentClass):
-            mixture = self.init._model_.moved_to(prior)
+    def _search(self, rows: Rows, prior: Prior, k: int) -> MixtureRun:
+        if not isinstance(self.init, LatentClass):
+            run = self._em(prior).search(rows, k)
+        elif (n_given := self.init.n_clusters_) == k:
+            run = self._em(prior).go_on(rows, self.init._model_)
         else:
-            centres = after_lloyd(start, 0 if method in {None, "swap"} else _LLOYD_PASSES)
-            mixture = prior.start_from(rows.reduce(_summarise_nearest, centres))
-        modes = Centres(rows.space, "modes", start.values)
-        return self._run_em_with_every_class(
-            rows, mixture, lambda: prior.start_nearest_to(after_lloyd(modes, 0))
-        )
+            raise ValueError(f"init has {n_given} centres, but n_clusters is {k}.")
+        warn_of_few_clusters(len(run.centres), k)
+        return run
 
-    def _run_em_with_every_class(
-        self, rows: Rows, start: Mixture, safe_start: Callable[[], Mixture]
-    ) -> _Run:
-        """EM can leave a class that is the likeliest of no row.
+    def _keep(self, run: MixtureRun, reduce: Callable[[Callable[[Table], Any]], Any]) -> None:
+        """Set the attributes. Telling transformed numbers in their own units takes a pass."""
+        self._model_, self.log_likelihood_ = run.mixture, run.log_likelihood
+        self.n_iter_, self.converged_ = run.n_iter, run.converged
+        if run.mixture.prior.space.transforms:
+            (weights, sums, squares), stretch = reduce(partial(_raw_moments, run.mixture))
+            means = ratio(sums, weights)
+            variances = np.maximum(ratio(squares, weights) - means**2, 0)
+            self._model_ = replace(run.mixture, moments=np.stack([means, variances], axis=2))
+            self.log_likelihood_ -= stretch
 
-        If it does, begin again where there is none, and stop before there would be.
-        """
-        run = self._run_em(rows, start)
-        return run if run.uses_every_class else self._run_em(rows, safe_start(), keeps_all=True)
-
-    def _run_em(self, rows: Rows, start: Mixture, *, keeps_all: bool = False) -> _Run:
-        def update(state: tuple[Mixture, float]) -> tuple[tuple[Mixture, float], bool] | None:
-            summaries, log_likelihood = rows.reduce(_e_step, state[0])
-            estimate = start.prior.estimate(summaries)
-            if keeps_all and not rows.reduce(_assign, estimate)[0].all():
-                return None
-            change = abs(log_likelihood - state[1])
-            return (estimate, log_likelihood), change < self.tol * float(summaries.weights.sum())
-
-        (mixture, _), n_iter, converged = iterate(update, (start, -math.inf), self.max_iter)
-        sizes, cost = rows.reduce(_assign, mixture)
-        return _Run(mixture.centres, NO_LABELS, cost, n_iter, mixture, converged, bool(sizes.all()))
+    @property
+    def _cluster_centres(self) -> Centres:
+        return self._model_.untransformed[0]
 
     @property
     def weights_(self) -> Floats:
@@ -209,7 +220,7 @@ class LatentClass(CentreClusterer):
         """For each numeric or ordinal column, its mean in each class."""
         if isinstance(self.schema_._matrix, Sparse):
             return dict(enumerate(self.cluster_centers_.T))
-        centres = self._model_.centres
+        centres = self._cluster_centres
         return {c.name: means for c, means in centres.space.unscale(centres.means).items()}
 
     @property
@@ -217,8 +228,42 @@ class LatentClass(CentreClusterer):
         """For each numeric or ordinal column, its variance in each class."""
         if isinstance(matrix := self.schema_._matrix, Sparse):
             return dict(enumerate((self._model_.variances * matrix.variances).T))
-        parts = self._model_.centres.space.by_number(self._model_.variances)
+        parts = self._cluster_centres.space.by_number(self._model_.untransformed[1])
         return {c.name: np.mean(variances, axis=0) * c.spread**2 for c, variances in parts.items()}
+
+    @property
+    def covariance_(self) -> str:
+        """The structure of the covariances."""
+        return joint.structure if (joint := self._model_.covariances) else "diag"
+
+    @property
+    def correlations_(self) -> dict[tuple[Hashable, Hashable], Floats]:
+        """For each two correlated columns, in either order, their correlation in each class."""
+        if (joint := self._model_.covariances) is None:
+            return {}
+        names = [joint.space.numeric[j].name for j in joint.numbers]
+        stds = np.sqrt(np.einsum("kii->ik", joint.matrices))
+        return {
+            (names[i], names[j]): joint.matrices[:, i, j] / (stds[i] * stds[j])
+            for i, j in np.ndindex(len(names), len(names))
+            if names[i] != names[j]
+        }
+
+    @property
+    def distributions_(self) -> dict[Hashable, str]:
+        """How each transformed column is modelled."""
+        return {
+            self.schema_.names[t.position]: ", ".join(
+                name for name, is_used in (("hurdle", t.hurdle), ("log", t.scale)) if is_used
+            )
+            for t in self._model_.prior.space.transforms
+        }
+
+    @property
+    def selected_columns_(self) -> list[Hashable]:
+        """The columns that differ between the classes."""
+        used = np.setdiff1d(np.flatnonzero(self._model_.prior.n_free), self._model_.unselected)
+        return [self.schema_.names[j] for j in used]
 
     @property
     def n_parameters_(self) -> int:
@@ -266,17 +311,18 @@ class LatentClass(CentreClusterer):
         return self._total_cost(table, weights), float(weights.sum())
 
 
-def _summarise_nearest(part: Partition, centres: Centres) -> Summaries:
-    return Summaries.of(part.space, part.tiles, centres.assigner.assign(part.tiles), len(centres))
-
-
-def _e_step(part: Partition, mixture: Mixture) -> tuple[Summaries, float]:
-    """Summarise the rows by their posteriors, and give the log-likelihood."""
-    values, cost = mixture.e_step.summarise(part.tiles)
-    return Summaries(part.space, values), -cost
-
-
-def _assign(part: Partition, mixture: Mixture) -> tuple[Array, float]:
-    """Count the rows of which each class is the likeliest, and give minus the log-likelihood."""
-    labels, cost = mixture.e_step.assign(part.tiles)
-    return np.bincount(labels, minlength=mixture.n_clusters), cost
+def _raw_moments(mixture: Mixture, table: Table) -> tuple[Floats, float]:
+    """Sum the powers 0 to 2 of the transformed columns' standardised cells, and their stretch."""
+    space = mixture.prior.space
+    columns = [space.schema.columns[t.position] for t in space.transforms]
+    totals = np.zeros((3, mixture.n_clusters, len(columns)))
+    for first in range(0, len(table), _BATCH):
+        rows = np.arange(first, min(first + _BATCH, len(table)))
+        part = table if len(table) <= _BATCH else table.take(rows)
+        shares = mixture.e_step.responsibilities(space.pack(replace(part, schema=space.schema))).T
+        shares = shares if part.weights is None else shares * part.weights
+        cells = np.column_stack(transformed_numbers(part, space)).astype(np.float64)
+        cells = (cells - [c.mean for c in columns]) / [c.std for c in columns]
+        for power, values in enumerate([~np.isnan(cells), cells, cells**2]):
+            totals[power] += np.einsum("kn,nj->kj", shares, np.nan_to_num(values * 1.0))
+    return totals, total_cost(log_stretches(table, space), table.weights)

@@ -81,6 +81,11 @@ class Restarts:
             estimator._reading == "categories",
         )
 
+    @property
+    def has_several(self) -> bool:
+        """Whether there is more than one start."""
+        return len(self._plan(1)) > 1
+
     def limits(self, space: Space) -> tuple[int, float]:
         """Give the most iterations of a run, and the summed squared movement that ends it."""
         frequencies = global_centroid(space)[: space.slots.n_category_slots]
@@ -131,15 +136,16 @@ class Restarts:
         refine: Callable[[Rows, Centres, str | None], RunT],
         resume: Callable[[RunT], RunT],
         effort: int = 1,
+        finish: Callable[[Rows, RunT], RunT] = lambda _, run: run,
     ) -> RunT:
         """Search where the rows may be elsewhere.
 
         Starts are then drawn from a sample. If there are several, they compete on it, and the best
-        run is resumed on all rows.
+        run gets its `finish` there before it is resumed on all rows.
         """
         sample = rows.sample(k, check_seed(self.random_state))
-        tried = rows if len(self._plan(1)) == 1 else sample
-        best = self.search(sample, k, partial(refine, tried), effort)
+        tried = sample if self.has_several else rows
+        best = finish(tried, self.search(sample, k, partial(refine, tried), effort))
         if len(tried) == len(rows):
             return best
         with progress(self.verbose, "all rows"):

@@ -219,6 +219,16 @@ class Centres(CentreModel):
                 found[block.name] = dict(zip(block.levels, shares.T.copy(), strict=True))
         return {name: found[name] for name in self.space.schema.names if name in found}
 
+    def sort_key(self, index: int) -> tuple[Any, ...]:
+        """Order a centre by its values, whatever the order in which levels first appeared."""
+        space, values = self.space, self.values[index]
+        pairs = zip(space.categorical, space.slots.levels(values), strict=True)
+        shares = [
+            sorted(zip(-part.round(9), map(str, c.levels), strict=True))[:1] for c, part in pairs
+        ]
+        items = [block.round(9).tolist() for block in space.slots.blocks(values)]
+        return self.means[index].round(9).tolist(), [[x[::-1] for x in s] for s in shares], items
+
     def moved_to(self, space: Space, kind: CentreKind) -> "Centres":
         """Restate the centres in another fit's space, with their frequencies where it has them."""
         transfer = Transfer.between(self.space, space)

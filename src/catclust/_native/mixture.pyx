@@ -11,11 +11,18 @@ import numpy as np
 
 
 cdef extern from "algorithms/e_step.h" nogil:
+    ctypedef struct cc_gaussians:
+        int32_t count
+        const int32_t *numbers
+        const double *means
+        const double *precisions
+
     ctypedef struct cc_mixture:
         const core.catclust_assigner *centres
         double fuzziness
         const double *classes
         int32_t n_classes
+        cc_gaussians correlated
 
     ctypedef struct cc_e_step_result:
         double cost
@@ -23,6 +30,7 @@ cdef extern from "algorithms/e_step.h" nogil:
         double *responsibilities
         double *row_costs
         int32_t *labels
+        double *scatters
 
     core.catclust_status cc_e_step(
         const core.catclust_table *, const cc_mixture *, cc_e_step_result *,
@@ -52,7 +60,7 @@ cdef class EStep:
     @staticmethod
     def of_centres(Assigner centres not None, double fuzziness):
         cdef EStep self = EStep()
-        self.model = cc_mixture(centres.handle, fuzziness, NULL, 0)
+        self.model.centres, self.model.fuzziness = centres.handle, fuzziness
         self.owner, self.layout, self.k = centres, centres.layout, centres.n_centres
         return self
 
@@ -61,8 +69,20 @@ cdef class EStep:
         expect(classes.shape[1] == core.catclust_summary_width(layout.handle))
         cdef EStep self = EStep()
         self.owner, self.layout, self.k = classes, layout, len(classes)
-        self.model = cc_mixture(NULL, 0, &classes[0, 0], self.k)
+        self.model.classes, self.model.n_classes = &classes[0, 0], self.k
         return self
+
+    def correlate(
+        self,
+        const int32_t[::1] numbers not None,
+        const double[:, ::1] means not None,
+        const double[:, :, ::1] precisions not None,
+    ):
+        cdef int32_t m = len(numbers)
+        expect(means.shape[0] == precisions.shape[0] == self.k)
+        expect(0 < m == means.shape[1] == precisions.shape[1] == precisions.shape[2])
+        self.owner = self.owner, numbers, means, precisions
+        self.model.correlated = cc_gaussians(m, &numbers[0], &means[0, 0], &precisions[0, 0, 0])
 
     cdef double step(self, Tiles tiles, cc_e_step_result result) except? -1:
         expect(tiles.layout is self.layout)
@@ -71,21 +91,26 @@ cdef class EStep:
             call.check(cc_e_step(tiles.handle, &self.model, &result, &call.options))
         return result.cost
 
-    def summarise(self, Tiles tiles not None):
+    def summarise(self, Tiles tiles not None, double[:, :, ::1] scatters=None):
         summaries = np.empty((self.k, core.catclust_summary_width(tiles.layout.handle)))
         cdef double[:, ::1] out = summaries
-        return summaries, self.step(tiles, cc_e_step_result(0, &out[0, 0], NULL, NULL, NULL))
+        result = cc_e_step_result(0, &out[0, 0], NULL, NULL, NULL, NULL)
+        if scatters is not None:
+            expect(scatters.shape[0] == self.k)
+            expect(scatters.shape[1] == scatters.shape[2] == 1 + self.model.correlated.count)
+            result.scatters = &scatters[0, 0, 0]
+        return summaries, self.step(tiles, result)
 
     def responsibilities(self, Tiles tiles not None):
         cdef double[:, ::1] out = np.empty((tiles.n_rows, self.k))
-        self.step(tiles, cc_e_step_result(0, NULL, &out[0, 0], NULL, NULL))
+        self.step(tiles, cc_e_step_result(0, NULL, &out[0, 0], NULL, NULL, NULL))
         return out.base
 
     def row_costs(self, Tiles tiles not None):
         cdef double[::1] out = np.empty(tiles.n_rows)
-        self.step(tiles, cc_e_step_result(0, NULL, NULL, &out[0], NULL))
+        self.step(tiles, cc_e_step_result(0, NULL, NULL, &out[0], NULL, NULL))
         return out.base
 
     def assign(self, Tiles tiles not None):
         cdef int32_t[::1] out = np.empty(tiles.n_rows, np.int32)
-        return out.base, self.step(tiles, cc_e_step_result(0, NULL, NULL, NULL, &out[0]))
+        return out.base, self.step(tiles, cc_e_step_result(0, NULL, NULL, NULL, &out[0], NULL))

@@ -186,7 +186,11 @@ class Schema(State):
         )
 
     def __getitem__(self, name: Hashable) -> Column:
-        return self.columns[_locate(name, self._positions)]
+        return self.columns[self.position(name)]
+
+    def position(self, name: Hashable) -> int:
+        """Give a fitted column's place, from its name."""
+        return _locate(name, self._positions)
 
     def declarations(self, names: Sequence[Hashable]) -> list[Declared]:
         """Resolve the arguments against a table's columns."""
@@ -255,15 +259,13 @@ class Schema(State):
         return Schema(**arguments, missing=self.missing)
 
     def declaring(
-        self, names: Sequence[Hashable], kinds: Mapping[Hashable, type[Column]]
+        self, names: Sequence[Hashable], changes: Mapping[Hashable, Mapping[str, Any]]
     ) -> "Schema":
-        """Restate the arguments for a table's columns, with new kinds for some."""
-        declared = dict(zip(names, self.declarations(names), strict=True))
-        changed = {
-            name: Declared(kind, None, declared[name].weight, declared[name].missing_values)
-            for name, kind in kinds.items()
-        }
-        return self._restated(declared | changed)
+        """Restate the arguments for a table's columns, with new fields of `Declared` for some."""
+        declared = zip(names, self.declarations(names), strict=True)
+        gaps = any("missing_values" in change for change in changes.values())
+        by_column = replace(self, missing_values={}) if gaps else self
+        return by_column._restated({n: said._replace(**changes.get(n, {})) for n, said in declared})
 
     def match(self, source: RawTable, owner: str) -> list[int | None]:
         """Find each fitted column in a new table; None for one that is ignored."""

@@ -19,6 +19,7 @@ from catclust._table.indicator import Indicator
 from catclust._table.schema import Schema
 from catclust._table.slots import Slots
 from catclust._table.table import Table, match_table
+from catclust._table.transforms import Transform
 from catclust._typing import Floats, TableLike
 
 Scaling: TypeAlias = Literal["raw", "standard", "plain", "none"]
@@ -33,7 +34,7 @@ class Space(State):
     has no numeric column and ordinals are categories.
 
     A cyclic column is packed as its cosine and its sine, unless numbers are "raw" or "none" or the
-    space `measures_arcs`. It then comes twice in `positions`.
+    space `measures_arcs`. It then comes twice in `positions`, as does a number with a hurdle.
     """
 
     schema: Schema
@@ -42,6 +43,7 @@ class Space(State):
     skips_absences: bool = False  # otherwise asymmetric columns are nominal
     measures_arcs: bool = False
     flags_are_numbers: bool = False
+    transforms: tuple[Transform, ...] = ()
 
     def is_number(self, column: Column) -> bool:
         """Tell whether a column is packed as numbers rather than as codes."""
@@ -67,7 +69,8 @@ class Space(State):
         used = [j for j, column in enumerate(columns) if not column.is_ignored]
         if self.schema.named:
             used.sort(key=lambda j: str(columns[j].name))
-        parts = [(j, part) for j in used for part in self._parts(columns[j])]
+        changed = {t.position: t.parts(columns[t.position]) for t in self.transforms}
+        parts = [(j, part) for j in used for part in changed.get(j) or self._parts(columns[j])]
         return sorted(parts, key=lambda pair: (self.is_number(pair[1]), pair[1].is_block))
 
     @cached_property
@@ -105,6 +108,11 @@ class Space(State):
     def numeric(self) -> list[Column]:
         """The columns packed as numbers."""
         return self.columns[len(self.categorical) + len(self.blocks) :]
+
+    @cached_property
+    def number_positions(self) -> list[int]:
+        """Where each of those is in the schema."""
+        return self.positions[len(self.positions) - len(self.numeric) :]
 
     @cached_property
     def slots(self) -> Slots:
@@ -207,8 +215,7 @@ class Space(State):
     def by_number(self, values: Floats) -> dict[Column, list[Floats]]:
         """Split rows x numbers among the schema's columns, of which a cyclic one has two."""
         found: dict[Column, list[Floats]] = {}
-        first = len(self.positions) - len(self.numeric)
-        for j, numbers in zip(self.positions[first:], values.T, strict=True):
+        for j, numbers in zip(self.number_positions, values.T, strict=True):
             found.setdefault(self.schema.columns[j], []).append(numbers)
         return found
 

@@ -22,15 +22,16 @@ class Ties:
     totals: Floats
 
     @classmethod
-    def of(cls, numbers: Array, weights: Floats | None) -> "Ties":
-        """Tally the observed cells."""
-        ties = cls(*tally_values(numbers.astype(np.float64, copy=False), weights))
-        return ties if len(ties.totals) <= _BUCKETS else cls(None, ties._by_bucket())
+    def of_tally(cls, values: Array, totals: Floats) -> "Ties":
+        """Take distinct values and their weights."""
+        ties = cls(values, totals)
+        return ties if len(totals) <= _BUCKETS else cls(None, ties._by_bucket())
 
     def __add__(self, other: "Ties") -> "Ties":
         if self.values is None or other.values is None:
             return Ties(None, self._by_bucket() + other._by_bucket())
-        return Ties.of(np.append(self.values, other.values), np.append(self.totals, other.totals))
+        joined = np.append(self.values, other.values), np.append(self.totals, other.totals)
+        return Ties.of_tally(*tally_values(*joined))
 
     @property
     def chance(self) -> float:

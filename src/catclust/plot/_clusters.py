@@ -11,7 +11,7 @@ from catclust._analysis import comparison
 from catclust._analysis.comparison import colour_of
 from catclust._analysis.describe import Description
 from catclust._analysis.grouping import Grouping
-from catclust._analysis.segment import Segmentation
+from catclust._analysis.segmentation import Segmentation
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import STABLE
 from catclust._checks import check_choice, check_count
@@ -68,10 +68,11 @@ def k_curve(
     if not (known := np.isfinite(values)).any():
         others = [name for name in _MEASURES if np.isfinite(getattr(selection, name)).any()]
         raise ValueError(f"This estimator gives no {measure}. Choose a measure from {others}.")
-    ks, values, stable = selection.k[known], values[known], selection.stability[known] >= STABLE
+    ks, values, lowest = selection.k[known], values[known], selection.stability[known]
     ax, blue = canvas(ax, 6.4, 4, "left", "bottom"), colour_of(0)
-    ax.plot(ks, values, color=blue)
-    for shown, face, name in (stable, blue, "all clusters stable"), (~stable, "white", "some not"):
+    ax.plot(ks, values, ".-", color=blue)
+    stable, shaky = lowest >= STABLE, lowest < STABLE  # neither, where it was not measured
+    for shown, face, name in (stable, blue, "all clusters stable"), (shaky, "white", "some not"):
         if shown.any():
             ax.plot(ks[shown], values[shown], "o", color=blue, mfc=face, ms=7, label=name)
     if (best := selection.n_clusters_) in ks and selection.has_clusters:

@@ -8,15 +8,16 @@
 #include "summary/summary.h"
 
 /* A block's totals are a batch of clusters after another, as the accumulate kernel lays them out,
- * and then its cost. */
+ * then its cost, and then the scatters. */
 typedef struct {
     const catclust_table *table;
     const cc_mixture *model;
     const cc_e_step_result *result;
     const cc_kernels *kernels;
     cc_summary_parts parts;
-    int64_t k, n_totals;
-    const double *terms;      /* [batch][slot][CC_BATCH], of latent classes */
+    int64_t k, n_totals, n_scatters;
+    cc_gaussian_tile *gaussians; /* per worker, if some numbers are correlated */
+    const double *terms;         /* [batch][slot][CC_BATCH], of latent classes */
     const double *pivots;     /* [cluster][number]: the present means, so that no digits cancel */
     double (*costs)[CC_TILE]; /* [worker][cluster] */
 } stepping;
@@ -60,6 +61,7 @@ static void step_tile(cc_worker worker, int64_t tile) {
     if (table->weights) memcpy(weights, table->weights + start, (size_t)count * sizeof *weights);
 
     measure_tile(self, tile, costs);
+    if (self->gaussians) cc_add_gaussian_costs(&self->gaussians[worker.id], table, tile, costs);
     if (result->labels) write_labels(self, tile, costs);
     self->kernels->normalise(costs, k, self->model->centres ? self->model->fuzziness : 0,
                              result->summaries != NULL, overall);
@@ -69,6 +71,8 @@ static void step_tile(cc_worker worker, int64_t tile) {
         self->kernels->accumulate(
             costs + first, weights, self->pivots + first * table->layout->n_numbers,
             (int)cc_min(CC_BATCH, k - first), table, tile, totals + first * self->parts.width);
+    if (self->n_scatters)
+        cc_add_scatters(&self->gaussians[worker.id], costs, weights, totals + self->n_totals + 1);
     if (result->row_costs)
         memcpy(result->row_costs + start, overall, (size_t)count * sizeof *overall);
     for (int r = 0; result->responsibilities && r < count; r++)
@@ -110,13 +114,19 @@ static void write_summary(const stepping *self, const double *totals, int64_t cl
 /* Each block clears and hands in totals of its own, so it needs the work to be worth that. */
 static cc_blocks split(const stepping *self) {
     const catclust_table *table = self->table;
-    double tile_ns = (double)self->k * (150 + 18 * cc_row_cells(table));
+    const double m = self->model->correlated.count;
+    double tile_ns = (double)self->k * (150 + 18 * cc_row_cells(table) + 12 * m * (m + 8));
     int64_t size = cc_max(cc_split(table->n_tiles, tile_ns).tiles_per_block,
-                          (int64_t)(20 * (double)self->n_totals / tile_ns));
+                          (int64_t)(20 * (double)(self->n_totals + self->n_scatters) / tile_ns));
     return cc_blocks_of(table->n_tiles, size, tile_ns);
 }
 
 static bool is_valid(const catclust_table *table, const cc_mixture *model) {
+    const cc_gaussians *correlated = &model->correlated;
+    for (int32_t j = 0; j < correlated->count; j++)
+        if (!correlated->numbers || !correlated->means || !correlated->precisions ||
+            correlated->numbers[j] < 0 || correlated->numbers[j] >= table->layout->n_numbers)
+            return false;
     if (!model->centres) return model->classes && model->n_classes > 0;
     return model->centres->metric.layout == table->layout && model->fuzziness > 1;
 }
@@ -136,9 +146,15 @@ catclust_status cc_e_step(const catclust_table *table, const cc_mixture *model,
     if (result->summaries)
         self.n_totals = cc_ceil_div(self.k, CC_BATCH) * CC_BATCH * self.parts.width;
     self.costs = cc_allocate(&run.arena, run.n_threads * self.k, sizeof *self.costs);
-    double *totals = CC_NEW(&run.arena, double, self.n_totals + 1);
+    const int64_t m = model->correlated.count;
+    if (m > 0) self.gaussians = cc_gaussian_tiles_new(&run, &model->correlated, self.k);
+    if (m > 0 && result->scatters) self.n_scatters = self.k * (1 + m) * (1 + m);
+    const int64_t width = self.n_totals + 1 + self.n_scatters;
+    double *totals = CC_NEW(&run.arena, double, width);
     cc_job job = cc_only_job(split(&self), &self);
-    if (cc_ok(&run) && cc_parallel_sum(&run, job, step_tile, self.n_totals + 1, totals)) {
+    if (cc_ok(&run) && cc_parallel_sum(&run, job, step_tile, width, totals)) {
+        for (int64_t i = 0; i < self.n_scatters; i++)
+            result->scatters[i] = totals[self.n_totals + 1 + i];
         result->cost = totals[self.n_totals];
         for (int64_t c = 0; result->summaries && c < self.k; c++) write_summary(&self, totals, c);
     }

@@ -184,3 +184,40 @@ void KERNEL(accumulate)(double responsibilities[][CC_TILE], const double weights
     else
         accumulate_levels(layout, planes, weighted, BATCH_VREALS, totals + parts.slots * CC_BATCH);
 }
+
+void KERNEL(mahalanobis)(const double *precision, int64_t n, double deviations[][CC_TILE],
+                         double costs[CC_TILE]) {
+    enum { SUMS = 8 };
+    const block x = (block)deviations;
+    for (int first = 0; first < TILE_VREALS; first += SUMS) {
+        vreal *totals = (vreal *)costs + first;
+        for (int64_t i = 0; i < n; i++) {
+            vreal sums[SUMS];
+            UNROLLED for (int s = 0; s < SUMS; s++) sums[s] = x[i][first + s] * (precision[i * n + i] / 2);
+            for (int64_t j = 0; j < i; j++) {
+                const vreal entry = splat(precision[i * n + j]);
+                UNROLLED for (int s = 0; s < SUMS; s++) sums[s] = multiply_add(entry, x[j][first + s], sums[s]);
+            }
+            UNROLLED for (int s = 0; s < SUMS; s++) totals[s] = multiply_add(sums[s], x[i][first + s], totals[s]);
+        }
+        UNROLLED for (int s = 0; s < SUMS; s++) /* an overflow may have given NaN */
+            totals[s] = choose((vmask)(magnitude(totals[s]) < DBL_MAX), totals[s], splat(DBL_MAX));
+    }
+}
+
+void KERNEL(scatter)(double vectors[][CC_TILE], int64_t n, const double weights[CC_TILE],
+                     double *totals) {
+    enum { CHAINS = 4 };
+    const block x = (block)vectors;
+    for (int64_t i = 0; i < n; i++) {
+        vreal weighted[TILE_VREALS];
+        for (int v = 0; v < TILE_VREALS; v++) weighted[v] = x[i][v] * ((const vreal *)weights)[v];
+        for (int64_t j = 0; j <= i; j++) {
+            vreal sums[CHAINS] = {0};
+            UNROLLED for (int first = 0; first < TILE_VREALS; first += CHAINS)
+                UNROLLED for (int c = 0; c < CHAINS; c++)
+                    sums[c] = multiply_add(weighted[first + c], x[j][first + c], sums[c]);
+            totals[i * n + j] += sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+        }
+    }
+}

@@ -110,6 +110,15 @@ typedef struct cc_kernels {
     void (*accumulate)(double responsibilities[][CC_TILE], const double weights[CC_TILE],
                        const double *pivots, int n, const catclust_table *table, int64_t tile,
                        double *totals);
+
+    /* Adds x' P x / 2 to each row's cost, where x is its n deviations. */
+    void (*mahalanobis)(const double *precision, int64_t n, double deviations[][CC_TILE],
+                        double costs[CC_TILE]);
+
+    /* Adds the weighted products of each two of n vectors to the lower triangle of `totals`. */
+    void (*scatter)(double vectors[][CC_TILE], int64_t n, const double weights[CC_TILE],
+                    double *totals);
+
     /* The least finite entry of these tiles of a distance row, among the clusters that are not
      * gone. The lowest wins a tie. */
     cc_least (*least)(const void *distances, bool narrow, const uint8_t *gone, int64_t first_tile,

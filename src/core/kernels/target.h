@@ -13,6 +13,7 @@
     X(measure) X(measure_row) X(count) X(seek) X(below) \
     X(count_shared) X(nearest) X(nearest_rounded) X(keep_least) X(swap_costs) \
     X(swap_counts) X(lower) X(neg_log_likelihood) X(normalise) X(accumulate) \
+    X(mahalanobis) X(scatter) \
     X(least) X(update) X(prune) X(gains) X(prepare_panel) \
     X(likeliest) X(search) X(pull)
 /* clang-format on */

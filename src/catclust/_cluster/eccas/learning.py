@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from catclust._checks import check_choice, check_count, check_real, is_auto
+from catclust._checks import check_choice, check_count, check_flag, check_real, is_auto
 from catclust._cluster.eccas import choices
 from catclust._cluster.eccas.relevance import relevance_of
 from catclust._model.centres import CentreKind
@@ -49,7 +49,7 @@ class Settings:
             _KINDS[check_choice("nominal", estimator.nominal, _KINDS)],
             check_real("gamma", estimator.gamma),
             1 + check_count("n_redistributions", estimator.n_redistributions, 0),
-            unless_auto("grouping", _check_flag),
+            unless_auto("grouping", check_flag),
             choices.Candidates(
                 unless_auto("outlier_threshold", check_real),
                 choices.NEIGHBOUR_COUNTS if n_neighbors is None else [n_neighbors],
@@ -57,12 +57,6 @@ class Settings:
             check_count("max_clusters", estimator.max_clusters),
             estimator.verbose,
         )
-
-
-def _check_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True, False or 'auto', not {value!r}.")
-    return bool(value)
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,14 @@ import numpy as np
 from catclust._distance.metric import Metric
 from catclust._model.centres import Centres
 from catclust._model.cluster_features import ClusterFeatures, Likelihood
+from catclust._model.covariances import Covariances
 from catclust._model.ensemble import Ensemble
 from catclust._model.exemplars import Exemplars
 from catclust._model.file.codec import Fields
 from catclust._model.grid import Grid
 from catclust._model.leaves import Leaves
-from catclust._model.mixture import Mixture, Prior
+from catclust._model.mixture import Mixture
+from catclust._model.prior import Prior
 from catclust._model.regions import Regions
 from catclust._model.summaries import Summaries
 from catclust._model.voters import ClassClusters, Voters
@@ -28,6 +30,7 @@ from catclust._table.schema import Schema
 from catclust._table.space import Space
 from catclust._table.sparse_rows import SparseRows
 from catclust._table.table import Table
+from catclust._table.transforms import Transform
 from catclust._typing import Array
 
 # Where in a packed row each column's entries are, by the column's position in the schema.
@@ -35,7 +38,7 @@ Layout: TypeAlias = Callable[[Space], dict[str, Any]]
 
 
 def _by_position(positions: list[int], entries: Any) -> dict[str, Any]:
-    """Key a cyclic column's cosine by its position, and its sine by that and "s"."""
+    """Key a column by its position, and its second part, if it has two, by that and "s"."""
     found: dict[str, Any] = {}
     for j, entry in sorted(zip(positions, entries, strict=True), key=itemgetter(0)):
         found[f"{j}s" if str(j) in found else str(j)] = entry
@@ -54,8 +57,7 @@ def _numbers(space: Space) -> dict[str, Any]:
 
 
 def _dense_numbers(space: Space) -> dict[str, Any]:
-    first = len(space.positions) - len(space.numeric)
-    return _by_position(space.positions[first:], range(len(space.numeric)))
+    return _by_position(space.number_positions, range(len(space.numeric)))
 
 
 def _summaries(space: Space) -> dict[str, Any]:
@@ -135,8 +137,11 @@ RECORDS = {
     "sparse_column": Record(Sparse, _COLUMN | tags("observed lows highs stds")),
     "sparse_rows": Record(SparseRows, tags("values indices starts width")),
     "space": Record(
-        Space, tags("schema numbers category_weight skips_absences measures_arcs flags_are_numbers")
+        Space,
+        tags("schema numbers category_weight skips_absences measures_arcs flags_are_numbers")
+        | tags("transforms"),
     ),
+    "transform": Record(Transform, tags("position hurdle scale mean std")),
     "table": Record(Table, tags("schema cells weights is_batch")),
     "coded": Record(Coded, tags("codes values counts origin order")),
     "numbers": Record(Numbers, tags("values unit timezone exact offset")),
@@ -150,12 +155,17 @@ RECORDS = {
     ),
     "mixture": Record(
         Mixture,
-        tags("prior weights values variances"),
+        tags("prior weights values variances covariances unselected moments"),
         {"values": _values, "variances": _numbers},
         "prior.space",
     ),
+    "covariances": Record(
+        Covariances, tags("space structure places matrices"), {"places": _numbers}
+    ),
     "prior": Record(
-        Prior, tags("space pseudo_weight unseen_probability floors"), {"floors": _numbers}
+        Prior,
+        tags("space pseudo_weight unseen_probability floors row_weight ratings"),
+        {"floors": _numbers},
     ),
     "cluster_features": Record(ClusterFeatures, tags("likelihood summaries has_noise")),
     "likelihood": Record(

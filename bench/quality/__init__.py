@@ -1,0 +1,1 @@
+"""How well default answers agree with known classes."""

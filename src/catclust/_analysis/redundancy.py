@@ -1,0 +1,54 @@
+"""Weights under which categories that repeat one another count about once.
+
+Latent classes take the columns to be independent, so two codings of one answer look like a cluster.
+"""
+
+from collections.abc import Hashable
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import xlogy
+
+from catclust._numeric import ratio
+from catclust._table.cells import as_coded
+from catclust._table.table import Table
+from catclust._typing import Floats
+
+POWER = 1.5  # of the uncertainty coefficient; `make quality ARGS=--constants` tries others
+_MOST_LEVELS, _MOST_IN_ALL = 50, 1000
+
+
+def redundancy_weights(table: Table) -> dict[Hashable, float]:
+    """Weigh each category by 1 / the number of columns that tell it. The weights average 1."""
+    used = [
+        (column, as_coded(cells))
+        for column, cells in zip(table.schema.columns, table.cells, strict=True)
+        if cells is not None and column.weight == 1 and not (column.is_ordered or column.is_block)
+        if 1 < len(column.levels) <= _MOST_LEVELS
+    ]
+    widths = [column.unseen + 1 for column, _ in used]
+    if len(used) < 3 or sum(widths) > _MOST_IN_ALL:
+        return {}
+    codes = np.column_stack([np.take(c.codes(coded.values), coded.codes) for c, coded in used])
+    rows, columns = np.nonzero(codes)
+    slots = (codes + np.cumsum(widths) - widths)[rows, columns]
+    indicators = csr_array((np.ones(len(rows)), (rows, slots)), (len(table), sum(widths)))
+    told = _uncertainty((indicators.T @ indicators).toarray(), np.repeat(range(len(used)), widths))
+    weights = 1 / np.maximum(np.sum(told**POWER, axis=1), 1)
+    return {c.name: float(w) for (c, _), w in zip(used, weights / weights.mean(), strict=True)}
+
+
+def _uncertainty(burt: Floats, owners: Floats) -> Floats:
+    """Give Theil's U from the cross tables: the share of column i's entropy that column j tells.
+
+    Information is less the bias of Miller and Madow, and gaps in j tell nothing.
+    """
+    members = (owners[:, None] == np.unique(owners)).astype(np.float64)
+    margins = burt @ members
+    totals = members.T @ margins
+    expected = ratio(margins[:, owners] * margins[:, owners].T, totals[owners][:, owners])
+    information = members.T @ xlogy(burt, ratio(burt, expected)) @ members
+    n_free = np.maximum((np.diag(burt) > 0) @ members - 1, 0)
+    shares = ratio(information - np.outer(n_free, n_free) / 2, np.diag(information)[:, None])
+    np.fill_diagonal(shares, 1)
+    return np.clip(shares, 0, 1)

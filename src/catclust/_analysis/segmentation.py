@@ -1,0 +1,188 @@
+"""The result of `segment`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from catclust._analysis.describe import Description
+from catclust._analysis.select_k import Selection
+from catclust._analysis.stability import Stability
+from catclust._analysis.tabular import Tabular
+from catclust._fit.base import Clusterer
+from catclust._lazy import require_extra
+from catclust._table.blocks import Set
+from catclust._table.cells import as_coded
+from catclust._table.table import gather, match_table
+from catclust._typing import Labels, TableLike
+
+_WithUnseen = tuple[Labels, dict[Hashable, float]]
+_Path = str | PathLike[str]
+_Names = Sequence[str] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Segmentation(Tabular):
+    """The result of `segment`. ``to_frame`` gives a row per segment.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Segment 0 is the largest. -1 is noise, or a row with no observed cell.
+    n_clusters_ : int
+    model_ : Clusterer
+        The fitted estimator. Its labels are the same, unless there is a `numbering_`.
+    numbering_ : ndarray or None
+        The segment of each cluster of a `method` that was given.
+    has_clusters_ : bool
+        If not, several segments are only bands of one group.
+    description_ : Description
+    stability_ : Stability
+    selection_ : Selection or None
+        The table behind the choice of k, if k was chosen.
+    notes_ : tuple of str
+        What was decided on the way, and why.
+
+    Examples
+    --------
+    >>> import catclust as cc
+    >>> cc.segment([["a"], ["a"], ["b"]], 2, random_state=0).n_clusters_
+    2
+    """
+
+    model_: Clusterer
+    description_: Description
+    stability_: Stability
+    selection_: Selection | None
+    notes_: tuple[str, ...]
+    numbering_: Labels | None = None
+    has_clusters_: bool = True
+
+    def _renumber(self, labels: Labels) -> Labels:
+        segments: Labels = renumber(labels, self.numbering_)
+        return segments
+
+    @cached_property
+    def labels_(self) -> Labels:
+        """Each row's segment."""
+        return self._renumber(self.model_.labels_)
+
+    @property
+    def n_clusters_(self) -> int:
+        """The number of segments."""
+        return len(self.description_.clusters)
+
+    @overload
+    def predict(self, X: TableLike, *, return_unseen: Literal[False] = False) -> Labels: ...
+    @overload
+    def predict(self, X: TableLike, *, return_unseen: Literal[True]) -> _WithUnseen: ...
+    @overload
+    def predict(self, X: TableLike, *, return_unseen: bool) -> Labels | _WithUnseen: ...
+    def predict(self, X: TableLike, *, return_unseen: bool = False) -> Labels | _WithUnseen:
+        """Give the segment of each new row.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+        return_unseen : bool
+            Whether to give `unseen_levels` as well.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), and a dict if asked for
+        """
+        if return_unseen:
+            X = gather(X, self.model_.schema_, match=True)
+        labels = self._renumber(self.model_.predict(X))
+        return (labels, self.unseen_levels(X)) if return_unseen else labels
+
+    def unseen_levels(self, X: TableLike) -> dict[Hashable, float]:
+        """Give, for each categorical column, the share of rows with a level that the fit never saw.
+
+        A share that grows from batch to batch is a sign that the segments need refitting.
+        """
+        table = match_table(X, self.model_.schema_, "the segmentation")
+        shares = {}
+        for column, cells in zip(table.schema.columns, table.cells, strict=True):
+            if isinstance(column, Set) and cells is not None:
+                starts, codes, _ = column.entries(cells)
+                rows = np.searchsorted(starts, np.flatnonzero(codes == column.unseen), "right")
+                shares[column.name] = len(np.unique(rows)) / len(table)
+            elif cells is not None and not (column.is_continuous or column.is_block):
+                coded = as_coded(cells)
+                is_seen = np.concatenate([[True], column.counts > 0, [False]])
+                unseen = ~is_seen[column.codes(coded.values)]
+                shares[column.name] = float(coded.counts[unseen].sum() / len(coded))
+        return shares
+
+    @overload
+    def to_html(self, path: None = None, *, title: str = ..., names: _Names = ...) -> str: ...
+    @overload
+    def to_html(self, path: _Path, *, title: str = ..., names: _Names = ...) -> None: ...
+    def to_html(
+        self, path: _Path | None = None, *, title: str = "Segments", names: _Names = None
+    ) -> str | None:
+        """Write a report as one web page, which needs no other file. It needs the `plot` extra.
+
+        The page has each segment's shares and means, and lists no rows.
+
+        Parameters
+        ----------
+        path : str or path, optional
+        title : str
+        names : list of str, optional
+            What to call each segment, in the order of the labels.
+
+        Returns
+        -------
+        str or None
+            The page, if there is no `path` to write it to.
+        """
+        require_extra("plot", "jinja2", "to_html")
+        from catclust._analysis.report import render  # noqa: PLC0415 - optional
+
+        parts = self.description_, self.stability_, self.selection_, self.notes_
+        page = render(*parts, title, names, has_clusters=self.has_clusters_)
+        if path is None:
+            return page
+        Path(path).write_bytes(page.encode(errors="replace"))
+        return None
+
+    def _columns(self) -> dict[Hashable, list[Any]]:
+        return {
+            "segment": list(self.description_.clusters),
+            "size": self.stability_.sizes.tolist(),
+            "stability": self.stability_.jaccard.tolist(),
+            "verdict": self.stability_.verdicts,
+            "description": list(self.description_.sentences.values()),
+        }
+
+    def _shown(self) -> dict[Hashable, list[Any]]:
+        shown = self.description_._shown()
+        judged = zip(self.stability_.jaccard, self.stability_.verdicts, strict=True)
+        verdicts = [f"{verdict} ({jaccard:.2f})" for jaccard, verdict in judged]
+        return {
+            "segment": shown["cluster"],
+            "size": shown["size"],
+            "stability": [
+                "" if cluster == "" else verdicts[cluster] for cluster in shown["cluster"]
+            ],
+            "what sets it apart": shown["what sets it apart"],
+        }
+
+    def _remark(self) -> str:
+        return "\n".join([self.description_._remark().strip(), *self.notes_]).strip()
+
+
+def renumber(labels: Any, numbering: Labels | None) -> Any:
+    """Give each cluster its segment's number, lazily for a Dask series. -1 stays."""
+    if numbering is None:
+        return labels
+    numbers = np.append(numbering, np.int32(-1))
+    if isinstance(labels, np.ndarray):
+        return numbers[labels]
+    return labels.map(dict(enumerate(np.roll(numbers, 1), -1)), meta=labels._meta).astype(np.int32)
