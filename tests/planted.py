@@ -98,7 +98,9 @@ def many_groups(rng):
 def nested_groups(rng):
     """Two pairs of groups, each pair far from the other."""
     y, _ = _groups(900, 4, 1)
-    modes = np.array([list("aaaaaaaaaa"), list("aaaaaabbbb"), list("cccccccccc"), list("ccccdddddd")])
+    modes = np.array(
+        [list("aaaaaaaaaa"), list("aaaaaabbbb"), list("cccccccccc"), list("ccccdddddd")]
+    )
     noise = rng.choice(list("abcdef"), (len(y), 10))
     return _named(np.where(rng.random(noise.shape) < 0.2, noise, modes[y]), "c"), y
 

@@ -36,7 +36,11 @@ def log_joint(model, X, column_weights):
 def test_an_iteration_of_em_follows_the_definition(isa, X, k, smoothing):
     X, column_weights = X.assign(z=np.sin(np.arange(len(X)))), {"c0": 2, "z": 3}
     weights = np.random.default_rng(0).integers(1, 4, len(X))
-    settings = PLAIN | {"smoothing": smoothing, "max_iter": 1, "schema": cc.Schema(weights=column_weights)}
+    settings = PLAIN | {
+        "smoothing": smoothing,
+        "max_iter": 1,
+        "schema": cc.Schema(weights=column_weights),
+    }
     before = cc.LatentClass(k, n_init=1, random_state=0, **settings).fit(X, sample_weight=weights)
     joint = log_joint(before, X, column_weights)
     scores = logsumexp(joint, axis=1)

@@ -1,4 +1,4 @@
-"""Transforms, covariances and column selection in latent classes, against SciPy and scikit-learn."""
+"""Transforms, covariances and column selection in latent classes, against peers."""
 
 import io
 
@@ -22,7 +22,9 @@ from tests import planted
 def covariances(model):
     names = list(model.means_)
     stds = np.sqrt([model.variances_[name] for name in names])
-    found = [[model.correlations_.get((a, b), np.ones(model.n_clusters_)) for b in names] for a in names]
+    found = [
+        [model.correlations_.get((a, b), np.ones(model.n_clusters_)) for b in names] for a in names
+    ]
     return (np.array(found) * stds[:, None] * stds).transpose(2, 0, 1)
 
 
@@ -123,7 +125,9 @@ def test_units_weights_dask_and_files_change_nothing():
     assert_allclose(on_dask.means_["spend"], model.means_["spend"], rtol=1e-6)
     cents = X.assign(spend=X["spend"] * 100, refund=X["refund"] / 7)
     scaled = cc.LatentClass(2, **settings | {"init": cents.dropna()[:2]})
-    assert_allclose(scaled.fit(cents, sample_weight=weights).predict_proba(cents), expected, atol=1e-6)
+    assert_allclose(
+        scaled.fit(cents, sample_weight=weights).predict_proba(cents), expected, atol=1e-6
+    )
     cc.save(model, file := io.BytesIO())
     loaded = cc.load(io.BytesIO(file.getvalue()))
     assert_array_equal(loaded.predict_proba(X), expected)
@@ -137,7 +141,9 @@ def test_selection_keeps_the_columns_that_differ():
     assert set(model.selected_columns_) >= set(X.columns[:40])
     assert len(model.selected_columns_) < 65
     noise = X.drop(columns=model.selected_columns_).columns
-    assert_allclose(model.predict_proba(X.assign(**dict.fromkeys(noise, 2))), model.predict_proba(X))
+    assert_allclose(
+        model.predict_proba(X.assign(**dict.fromkeys(noise, 2))), model.predict_proba(X)
+    )
 
 
 @pytest.mark.parametrize("setting", ["distributions", "covariance", "select_columns"])

@@ -41,7 +41,7 @@ def compare(found, seeds, others):
     print(numbered.assign(k=ks.astype(int).to_numpy().tolist()).to_string(), end="\n\n")
     for number, (name, mean) in enumerate(table.mean().items(), 1):
         print(f"{number:2} {mean:.3f} {name}")
-    print(f"The same k under {len(seeds)} seeds and orders of rows: {(ks.nunique(axis=1) == 1).mean():.0%}")
+    print(f"The same k in {len(seeds)} shuffles: {(ks.nunique(axis=1) == 1).mean():.0%}")
 
 
 def cross_validate(found, seeds):
@@ -67,7 +67,9 @@ parser.add_argument("--constants", action="store_true", help="cross-validate the
 arguments = parser.parse_args()
 
 warnings.simplefilter("ignore")
-found = tables.of_folder(arguments.folder, arguments.label) if arguments.folder else tables.at_hand()
+found = (
+    tables.of_folder(arguments.folder, arguments.label) if arguments.folder else tables.at_hand()
+)
 if arguments.constants:
     cross_validate(found, range(arguments.seeds))
 else:

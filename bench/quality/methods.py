@@ -54,7 +54,8 @@ def _stepmix(X, k, seed):
     codes = categories.apply(lambda column: column.factorize()[0]).replace(-1, np.nan)
     kinds = {"continuous_nan": list(numbers), "categorical_nan": list(categories)}
     data, descriptor = get_mixed_descriptor(
-        pd.concat([numbers, codes], axis=1), **{kind: names for kind, names in kinds.items() if names}
+        pd.concat([numbers, codes], axis=1),
+        **{kind: names for kind, names in kinds.items() if names},
     )
     settings = {"n_init": 3, "abs_tol": 1e-4, "max_iter": 100, "progress_bar": 0}
     return StepMix(k, measurement=descriptor, random_state=seed, **settings).fit(data).predict(data)

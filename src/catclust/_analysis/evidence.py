@@ -71,7 +71,7 @@ def choose(one: Evidence, tried: Sequence[Evidence], min_share: float) -> tuple[
     """Choose among mixtures of several classes, or give None if each has one that is too small.
 
     Real columns depend on each other in more ways than a mixture can say, so ICL keeps falling
-    with k. Its minimum is trusted only at an elbow: the last class finds much, and one more nothing.
+    with k. Its minimum counts only at an elbow: the last class finds much, and one more nothing.
     """
     sound = [e for e in tried if e.k > 1 and e.smallest > 0 and e.smallest >= min_share]
     if not sound:

@@ -15,12 +15,13 @@ from catclust._table.kinds import Ignored, Nominal
 from catclust._table.read.sparse import SparseTable
 from catclust._table.schema import Schema, read_unless_ignored, undeclared_columns
 from catclust._table.table import Table, fit_table, open_table, schema_of
-from catclust._typing import Array, TableLike
+from catclust._typing import Array, Mask, TableLike
 
 _CODE_NAME = re.compile(
     r"(?i:(^|[^a-z])(id|key|code|zip|zipcode|postcode|sku))$|[a-z](Id|ID|Code)$"
 )
 _SPARSE = 100  # times as many whole numbers in the range as there are values
+_GROSS = 10  # times the span of the middle 98%
 _MOST_LISTED = 12
 
 
@@ -107,3 +108,17 @@ def prepare(
     notes += [f"Took {listed(codes)} for no answer in: {listed(gaps[codes])}." for codes in gaps]
     given = source.holding(source.n_rows, cells.__getitem__)
     return fit_table(given, schema.declaring(source.names, changes), "mixed"), notes
+
+
+def gross_outliers(table: Table, min_share: float) -> Mask:
+    """Flag rows with a number so far out that it would set its column's scale.
+
+    They are fewer than a segment may be, or else none is flagged.
+    """
+    flagged = np.zeros(len(table), bool)
+    for column, cells in zip(table.schema.columns, table.cells, strict=True):
+        if isinstance(cells, Numbers) and column.is_continuous and column.low < column.high:
+            low, high = np.nanquantile(cells.values, [0.01, 0.99], method="nearest").astype(float)
+            if (reach := _GROSS * (high - low)) > 0 and column.weight and not column.period:
+                flagged |= (cells.values < low - reach) | (cells.values > high + reach)
+    return flagged & (flagged.mean() < min_share)

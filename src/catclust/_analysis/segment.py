@@ -15,7 +15,7 @@ from catclust._analysis import select_k
 from catclust._analysis.describe import describe, split_outcomes
 from catclust._analysis.evidence import Evidence
 from catclust._analysis.mixture_search import MixtureSearch
-from catclust._analysis.preparation import listed, prepare
+from catclust._analysis.preparation import gross_outliers, listed, prepare
 from catclust._analysis.redundancy import redundancy_weights
 from catclust._analysis.segmentation import Segmentation, renumber
 from catclust._analysis.select_k import Selection
@@ -104,7 +104,10 @@ def segment(
     trials = Trials(table, None if weights is None else effective_weights(weights))
     if method is None and not select_k.is_judged_as_mixture(trials):
         method = KMeans(n_init=4)
-    job = _Job(trials, table, share, rng, verbose, notes)
+    fitted, is_gross = trials, gross_outliers(table, share)
+    if is_gross.any() and trials.row_weights[~is_gross].any():
+        fitted = Trials(table, trials.row_weights * ~is_gross)
+    job = _Job(trials, fitted, table, share, rng, verbose, notes)
     ks = job.check_ks(n_clusters)
     with quietly():
         found = job.by_mixture(ks) if method is None else job.by_method(method, ks)
@@ -157,6 +160,7 @@ class _Job:
     """The checked arguments of one call."""
 
     trials: Trials
+    fitted: Trials  # the same, with no weight on gross outliers
     table: Table
     min_share: float
     rng: np.random.Generator
@@ -195,7 +199,7 @@ class _Job:
         factors = redundancy_weights(sample.data.take(sample.observed_rows))
         if repeating := [name for name, factor in factors.items() if factor < _DISCOUNTED]:
             self.notes.append(f"Given less weight, as they repeat others: {listed(repeating)}.")
-        trials = replace(self.trials, reader=LatentClass(schema=self._weighted(factors)))
+        trials = replace(self.fitted, reader=LatentClass(schema=self._weighted(factors)))
         ks = [given] if isinstance(given, int) else given or self._up_to(_MOST_SEGMENTS)
         fixed = np.random.default_rng(0)  # k is to depend on the table, and not on the seed
         search = MixtureSearch.begin(trials, ks[-1], self.min_share, fixed)
@@ -232,7 +236,7 @@ class _Job:
         factors = {c.name: (least / c.std) ** power for c in columns if power and c.std > 0}
         method = clone(method).set_params(schema=self._weighted(factors))
         trials = (
-            replace(self.trials, reader=method) if isinstance(method, LatentClass) else self.trials
+            replace(self.fitted, reader=method) if isinstance(method, LatentClass) else self.fitted
         )
         if isinstance(given, int) or "n_clusters" not in method.get_params():
             model = trials.seeded(method, self.rng, **({"n_clusters": given} if given else {}))
@@ -257,7 +261,7 @@ class _Job:
 
         A method that finds its own number keeps them, and `in_order` makes them noise.
         """
-        model, weights, n_trims = found.model, self.trials.row_weights, 0
+        model, weights, n_trims = found.model, self.fitted.row_weights, 0
         while "n_clusters" in model.get_params() and model.n_clusters_ > 1:
             is_small = np.append(self.trials.shares(model.labels_) < self.min_share, False)
             if not is_small.any():
