@@ -43,8 +43,9 @@ def assert_same_model(model, dense, X):
 def test_a_fit_equals_that_of_the_dense_copy(method, dtype, seed, weighted):
     X = planted(seed, dtype)
     weights = np.random.default_rng(seed).choice([0, 0.3, 1.7, 2.9], len(X)) if weighted else None
+    plain = {"distributions": "gaussian"} if method is cc.LatentClass else {}
     model, dense = (
-        method(3, init=X[:3], max_iter=5, tol=0).fit(rows, sample_weight=weights)
+        method(3, init=X[:3], max_iter=5, tol=0, **plain).fit(rows, sample_weight=weights)
         for rows in (sparse.csr_array(X), X)
     )
     assert_same_model(model, dense, X)

@@ -25,9 +25,9 @@ _GROSS = 10  # times the span of the middle 98%
 _MOST_LISTED = 12
 
 
-def listed(names: Iterable[object]) -> str:
-    """Join names for a note, which stays short on a wide table."""
-    texts = list(map(str, names))
+def listed(names: Iterable[Hashable], schema: Schema) -> str:
+    """Join columns' titles for a note, which stays short on a wide table."""
+    texts = [str(schema.titles.get(name) or name) for name in names]
     rest = len(texts) - _MOST_LISTED
     return ", ".join(texts[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
 
@@ -104,8 +104,11 @@ def prepare(
     for rule, names in decided.items():
         if names and (has_others or rule.kind is not Ignored):
             changes |= {name: changes.get(name, {}) | {"kind": rule.kind} for name in names}
-            notes.append(f"{rule.note}: {listed(names)}.")
-    notes += [f"Took {listed(codes)} for no answer in: {listed(gaps[codes])}." for codes in gaps]
+            notes.append(f"{rule.note}: {listed(names, schema)}.")
+    for codes, names in gaps.items():
+        notes.append(
+            f"Took {', '.join(map(str, codes))} for no answer in: {listed(names, schema)}."
+        )
     given = source.holding(source.n_rows, cells.__getitem__)
     return fit_table(given, schema.declaring(source.names, changes), "mixed"), notes
 
@@ -121,4 +124,4 @@ def gross_outliers(table: Table, min_share: float) -> Mask:
             low, high = np.nanquantile(cells.values, [0.01, 0.99], method="nearest").astype(float)
             if (reach := _GROSS * (high - low)) > 0 and column.weight and not column.period:
                 flagged |= (cells.values < low - reach) | (cells.values > high + reach)
-    return flagged & (flagged.mean() < min_share)
+    return flagged if flagged.mean() < min_share else np.zeros_like(flagged)

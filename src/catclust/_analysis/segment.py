@@ -198,7 +198,8 @@ class _Job:
         assert isinstance(sample.data, Table)
         factors = redundancy_weights(sample.data.take(sample.observed_rows))
         if repeating := [name for name, factor in factors.items() if factor < _DISCOUNTED]:
-            self.notes.append(f"Given less weight, as they repeat others: {listed(repeating)}.")
+            names = listed(repeating, self.table.schema)
+            self.notes.append(f"Given less weight, as they repeat others: {names}.")
         trials = replace(self.fitted, reader=LatentClass(schema=self._weighted(factors)))
         ks = [given] if isinstance(given, int) else given or self._up_to(_MOST_SEGMENTS)
         fixed = np.random.default_rng(0)  # k is to depend on the table, and not on the seed
@@ -341,6 +342,10 @@ def _notes_on(model: Clusterer) -> list[str]:
         ],
         "Given no say, as they are alike in all segments": model._model_.unselected,
     }
-    notes = [f"{why}: {listed(names[j] for j in group)}." for why, group in groups.items() if group]
+    notes = [
+        f"{why}: {listed((names[j] for j in group), model.schema_)}."
+        for why, group in groups.items()
+        if group
+    ]
     joint = "" if model.covariance_ == "diag" else ", in which the numbers are correlated"
     return [*notes, f"The method is latent classes{joint}."]
