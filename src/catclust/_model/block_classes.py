@@ -19,7 +19,7 @@ def bernoulli_costs(block: Block, shares: Floats, unseen_probability: float) -> 
     """Give classes x slots. What the fit never saw, present or absent, favours no class."""
     unseen = -math.log(unseen_probability)
     present, absent = -np.log(np.clip([shares, 1 - shares], _LEAST_PROBABILITY, 1))
-    never, always = block.counts == 0, block.counts >= block.observed
+    never, always = block.counts == 0, block.is_universal
     present[:, never], absent[:, always] = unseen, unseen
     parts = absent.sum(axis=1, keepdims=True), present - absent, np.full((len(shares), 1), unseen)
     costs: Floats = np.concatenate(parts, axis=1)

@@ -61,9 +61,14 @@ class Block(Column):
         return self.counts / (self.observed or 1)
 
     @property
+    def is_universal(self) -> Mask:
+        """Flag the items that every row has, however their weights were rounded in a sum."""
+        return self.counts >= self.observed * (1 - 1e-12)
+
+    @property
     def variances(self) -> Floats:
         """The variance of each item or column."""
-        return self.means * (1 - self.means)
+        return self.means * (1 - self.means) * ~self.is_universal
 
     @property
     def mean_size(self) -> float:
