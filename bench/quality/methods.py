@@ -45,7 +45,8 @@ def _famd(X, k, seed):
     numbers, categories = _filled(X)
     method = prince.PCA if categories.empty else prince.MCA if numbers.empty else prince.FAMD
     table = pd.concat([numbers, categories], axis=1)
-    components = method(min(5, table.shape[1]), random_state=seed).fit_transform(table)
+    model = method(n_components=min(5, table.shape[1]), random_state=seed)
+    components = model.fit_transform(table)
     return GaussianMixture(k, n_init=5, reg_covar=1e-3, random_state=seed).fit_predict(components)
 
 
