@@ -5,6 +5,9 @@ from . import metrics as metrics
 from . import plot as plot
 from ._analysis.describe import Description as Description
 from ._analysis.describe import describe as describe
+from ._analysis.drift import Drift as Drift
+from ._analysis.matching import Matching as Matching
+from ._analysis.matching import match_labels as match_labels
 from ._analysis.outliers import Outliers as Outliers
 from ._analysis.outliers import outliers as outliers
 from ._analysis.profiles import Profile as Profile
@@ -15,6 +18,7 @@ from ._analysis.select_k import Selection as Selection
 from ._analysis.select_k import select_k as select_k
 from ._analysis.stability import Stability as Stability
 from ._analysis.stability import stability as stability
+from ._analysis.typing_tool import TypingTool as TypingTool
 from ._cluster.cactus.cactus import CACTUS as CACTUS
 from ._cluster.consensus import ConsensusClustering as ConsensusClustering
 from ._cluster.dbscan import DBSCAN as DBSCAN

@@ -12,11 +12,13 @@ from typing import IO, Any, Protocol
 import scipy
 
 from catclust._analysis.describe import Description
+from catclust._analysis.drift import Tally
 from catclust._analysis.outliers import Outliers
 from catclust._analysis.profiles import Profile, Trait
 from catclust._analysis.segmentation import Segmentation
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability
+from catclust._analysis.typing_tool import TypingTool
 from catclust._cluster.cactus.cactus import CACTUS
 from catclust._cluster.consensus import ConsensusClustering
 from catclust._cluster.dbscan import DBSCAN
@@ -105,7 +107,15 @@ _RECORDS = RECORDS | {
     "segmentation": Record(
         Segmentation,
         tags("", schema="model_.schema_", model="model_._model_", estimator="model_")
-        | _public("description stability selection notes numbering has_clusters"),
+        | _public("description stability selection notes numbering has_clusters")
+        | _public("reference_date")
+        | tags("tallies"),
+    ),
+    "tally": Record(Tally, tags("n_rows n_observed gaps edges shares")),
+    "typing_tool": Record(
+        TypingTool,
+        tags("", schema="model_.schema_", model="model_._model_", estimator="model_")
+        | _public("ranking accuracy n_features_in reference_date"),
     ),
     "description": Record(
         Description,
@@ -205,7 +215,7 @@ def save(model: object, path: str | os.PathLike[str] | IO[bytes], *, labels: boo
 
     Parameters
     ----------
-    model : estimator, or the result of `segment`
+    model : estimator, the result of `segment`, or a typing tool
     path : str, path or binary file object
         A regular file is replaced in one step, so a failed save leaves it as it was.
     labels : bool
@@ -305,7 +315,7 @@ def _read(content: bytes, name: str) -> Loaded:
 
 def _try_out(model: Any) -> None:
     """Ask about an empty row, so that parts which do not fit together fail now and not in use."""
-    estimator = model.model_ if isinstance(model, Segmentation) else model
+    estimator = model.model_ if isinstance(model, Segmentation | TypingTool) else model
     if (schema := getattr(estimator, "schema_", None)) is not None:
         row: Any = [[None] * len(schema.columns)]
         if schema._matrix:

@@ -13,9 +13,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from catclust._analysis import select_k
 from catclust._analysis.describe import describe, split_outcomes
+from catclust._analysis.drift import tally_columns
 from catclust._analysis.evidence import Evidence
 from catclust._analysis.mixture_search import MixtureSearch
 from catclust._analysis.preparation import gross_outliers, listed, prepare
+from catclust._analysis.recency import DateLike, choose_reference
 from catclust._analysis.redundancy import redundancy_weights
 from catclust._analysis.segmentation import Segmentation, renumber
 from catclust._analysis.select_k import Selection
@@ -50,6 +52,7 @@ def segment(
     sample_weight: ArrayLike | None = None,
     min_share: float = 0.01,
     outcomes: Any = None,
+    reference_date: DateLike = None,
     schema: Schema | None = None,
     random_state: Seed = None,
     verbose: int = 0,
@@ -73,6 +76,9 @@ def segment(
         No segment has less of the rows' weight.
     outcomes : list of column names, a value per row, or a table, optional
         Columns to describe but not to cluster on, such as revenue or churn.
+    reference_date : date or ISO text, optional
+        The day on which the table was taken, from which its dates count back. By default it is the
+        latest of them.
     schema : Schema, optional
     random_state : int, NumPy generator or None
         For the last starts and the resamples. With the default method it does not change k.
@@ -107,6 +113,7 @@ def segment(
     fitted, is_gross = trials, gross_outliers(table, share)
     if is_gross.any() and trials.row_weights[~is_gross].any():
         fitted = Trials(table, trials.row_weights * ~is_gross)
+    reference = choose_reference(reference_date, table, fitted.observed_rows, notes)
     job = _Job(trials, fitted, table, share, rng, verbose, notes)
     ks = job.check_ks(n_clusters)
     with quietly():
@@ -115,8 +122,8 @@ def segment(
         found = job.in_order(job.without_small_segments(found))
         labels = renumber(found.model.labels_, found.numbering)
         stability = job.stability(found, labels)
-    if isinstance(ks, int):
-        warn_of_few_clusters(n_found, ks)
+    if ks is not None:
+        warn_of_few_clusters(n_found, ks if isinstance(ks, int) else ks[0])
     if found.model.n_clusters_ < n_found:
         notes.append(
             f"There are only {found.model.n_clusters_} segments, as more would leave one under "
@@ -131,7 +138,8 @@ def segment(
     notes += _notes_on(found.model)
     return Segmentation(
         found.model, description, stability, selection, tuple(notes), found.numbering,
-        not found.why_no_clusters,
+        not found.why_no_clusters, reference_date_=reference,
+        tallies=tally_columns(table, found.model.schema_, trials.weights),
     )  # fmt: skip
 
 

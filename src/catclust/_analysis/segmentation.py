@@ -1,23 +1,30 @@
 """The result of `segment`."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from catclust._analysis.describe import Description
+from catclust._analysis.drift import Drift, Tally, compare
+from catclust._analysis.recency import Backdated, DateLike, predict_as_of
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability
 from catclust._analysis.tabular import Tabular
+from catclust._analysis.typing_tool import TypingTool, build_tool
+from catclust._checks import check_count, check_weights
 from catclust._fit.base import Clusterer
 from catclust._lazy import require_extra
+from catclust._report import quietly
 from catclust._table.blocks import Set
 from catclust._table.cells import as_coded
-from catclust._table.table import gather, match_table
+from catclust._table.table import Table, gather, match_table
 from catclust._typing import Labels, TableLike
 
 _WithUnseen = tuple[Labels, dict[Hashable, float]]
@@ -44,6 +51,8 @@ class Segmentation(Tabular):
     stability_ : Stability
     selection_ : Selection or None
         The table behind the choice of k, if k was chosen.
+    reference_date_ : date or None
+        From which the table's dates count back, if it has any.
     notes_ : tuple of str
         What was decided on the way, and why.
 
@@ -61,6 +70,8 @@ class Segmentation(Tabular):
     notes_: tuple[str, ...]
     numbering_: Labels | None = None
     has_clusters_: bool = True
+    reference_date_: date | None = None
+    tallies: tuple[Tally | None, ...] | None = None  # of each column, for `drift`
 
     def _renumber(self, labels: Labels) -> Labels:
         segments: Labels = renumber(labels, self.numbering_)
@@ -77,12 +88,24 @@ class Segmentation(Tabular):
         return len(self.description_.clusters)
 
     @overload
-    def predict(self, X: TableLike, *, return_unseen: Literal[False] = False) -> Labels: ...
+    def predict(
+        self,
+        X: TableLike,
+        *,
+        return_unseen: Literal[False] = False,
+        reference_date: DateLike = None,
+    ) -> Labels: ...
     @overload
-    def predict(self, X: TableLike, *, return_unseen: Literal[True]) -> _WithUnseen: ...
+    def predict(
+        self, X: TableLike, *, return_unseen: Literal[True], reference_date: DateLike = None
+    ) -> _WithUnseen: ...
     @overload
-    def predict(self, X: TableLike, *, return_unseen: bool) -> Labels | _WithUnseen: ...
-    def predict(self, X: TableLike, *, return_unseen: bool = False) -> Labels | _WithUnseen:
+    def predict(
+        self, X: TableLike, *, return_unseen: bool, reference_date: DateLike = None
+    ) -> Labels | _WithUnseen: ...
+    def predict(
+        self, X: TableLike, *, return_unseen: bool = False, reference_date: DateLike = None
+    ) -> Labels | _WithUnseen:
         """Give the segment of each new row.
 
         Parameters
@@ -90,6 +113,9 @@ class Segmentation(Tabular):
         X : data frame, 2-D array, list of rows or Table
         return_unseen : bool
             Whether to give `unseen_levels` as well.
+        reference_date : date or ISO text, optional
+            The day on which these rows were taken. Their dates count back from it, as those of
+            the fit did from ``reference_date_``. Later dates give a warning without it.
 
         Returns
         -------
@@ -97,8 +123,73 @@ class Segmentation(Tabular):
         """
         if return_unseen:
             X = gather(X, self.model_.schema_, match=True)
-        labels = self._renumber(self.model_.predict(X))
+        labels = self._renumber(predict_as_of(self.model_, X, self.reference_date_, reference_date))
         return (labels, self.unseen_levels(X)) if return_unseen else labels
+
+    def _read(
+        self, X: TableLike, reference_date: DateLike, weights: ArrayLike | None = None
+    ) -> Table:
+        """Read new rows once, with their dates counted back."""
+        reader = Backdated.of(self.model_, self.reference_date_, reference_date)
+        table = reader.read(X, "the segmentation")
+        return replace(table, weights=check_weights(weights, len(table)))
+
+    def _label(self, table: Table) -> Labels:
+        return self._renumber(self.model_.predict(replace(table, weights=None)))
+
+    def typing_tool(
+        self,
+        X: TableLike,
+        max_columns: int = 5,
+        *,
+        sample_weight: ArrayLike | None = None,
+        reference_date: DateLike = None,
+    ) -> TypingTool:
+        """Find the few columns that best reproduce the segments, and a model of those alone.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+            Rows to learn from, such as those of the fit. `predict` gives their segments.
+        max_columns : int
+        sample_weight : array-like of shape (n_rows,), optional
+            Sampling weights, of which only the ratios matter.
+        reference_date : date or ISO text, optional
+            As in `predict`.
+
+        Returns
+        -------
+        TypingTool
+        """
+        most = check_count("max_columns", max_columns)
+        table = self._read(X, reference_date, sample_weight)
+        return build_tool(table, self._label(table), self.n_clusters_, most, self.reference_date_)
+
+    def drift(
+        self,
+        X: TableLike,
+        *,
+        sample_weight: ArrayLike | None = None,
+        reference_date: DateLike = None,
+    ) -> Drift:
+        """Compare new rows with those of the fit: levels, ranges, gaps and the segments' shares.
+
+        Parameters
+        ----------
+        X : data frame, 2-D array, list of rows or Table
+        sample_weight : array-like of shape (n_rows,), optional
+            Sampling weights, of which only the ratios matter.
+        reference_date : date or ISO text, optional
+            As in `predict`.
+
+        Returns
+        -------
+        Drift
+        """
+        table, fit = self._read(X, reference_date, sample_weight), self.description_
+        with quietly():  # new levels are in the result
+            labels = self._label(table)
+        return compare(table, labels, self.tallies, fit.sizes, fit.sizes.sum() + fit.n_unclustered)
 
     def unseen_levels(self, X: TableLike) -> dict[Hashable, float]:
         """Give, for each categorical column, the share of rows with a level that the fit never saw.
