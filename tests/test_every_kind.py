@@ -35,6 +35,8 @@ def test_a_kind_is_clustered_and_saved_or_else_refused(method, kind):
     model.fit(X, GROUPS)
     if method is cc.NearestNeighbors:
         found = GROUPS[model.kneighbors(X, 3)[1][:, -1]]
+    elif method is cc.FAMD:
+        found = (model.transform(X)[:, 0] > 0).astype(int)
     else:
         found = model.predict(X)
     in_one_group = sum(np.bincount(GROUPS[found == c]).max() for c in set(found) - {-1})

@@ -12,7 +12,9 @@ from sklearn.utils.validation import has_fit_parameter
 import catclust as cc
 from tests.support import ESTIMATORS, make, tied_frame
 
-WEIGHTED = [method for method in ESTIMATORS if has_fit_parameter(method, "sample_weight")]
+WEIGHTED = [
+    m for m in ESTIMATORS if hasattr(m, "predict") and has_fit_parameter(m, "sample_weight")
+]
 
 
 @pytest.mark.parametrize("method", WEIGHTED)

@@ -28,6 +28,11 @@ from tests.forgery import forge, forgeries, read_parts
 from tests.support import CONTAINERS, ESTIMATORS, answers, make, run_python, tied_frame
 
 NAMES = [*(method.__name__ for method in ESTIMATORS), "segment"]
+FIRST_FORMATS = {"FAMD": 2}
+each_format = pytest.mark.parametrize(
+    ("name", "version"),
+    [(name, v) for name in NAMES for v in range(FIRST_FORMATS.get(name, 1), FORMAT_VERSION + 1)],
+)
 
 
 @pytest.fixture
@@ -63,8 +68,7 @@ def test_every_model_comes_back_whole(models, path):
         assert path.read_bytes() == content
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("name", NAMES)
+@each_format
 def test_a_file_of_each_format_predicts_as_it_did(name, version):
     file = saved.FOLDER / f"format{version}" / f"{name}.catclust"
     assert saved.predictions(cc.load(file)) == json.loads(file.with_suffix(".json").read_text())
@@ -302,8 +306,7 @@ def test_a_forged_tree_is_refused(version, tree, path):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("version", [1, 2])
-@pytest.mark.parametrize("name", NAMES)
+@each_format
 def test_forged_values_give_an_error_or_an_answer_for_each_row(name, version, models):
     """Under `make sanitize`, this also shows that the core stays within its arrays."""
     X, y = (part[:10] for part in saved.rows())

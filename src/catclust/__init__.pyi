@@ -6,6 +6,7 @@ from . import plot as plot
 from ._analysis.describe import Description as Description
 from ._analysis.describe import describe as describe
 from ._analysis.drift import Drift as Drift
+from ._analysis.famd import FAMD as FAMD
 from ._analysis.matching import Matching as Matching
 from ._analysis.matching import match_labels as match_labels
 from ._analysis.outliers import Outliers as Outliers

@@ -13,6 +13,7 @@ import scipy
 
 from catclust._analysis.describe import Description
 from catclust._analysis.drift import Tally
+from catclust._analysis.famd import FAMD
 from catclust._analysis.outliers import Outliers
 from catclust._analysis.profiles import Profile, Trait
 from catclust._analysis.segmentation import Segmentation
@@ -56,6 +57,7 @@ METHODS = {
     "dbscan": DBSCAN,
     "divisive": DivisiveClustering,
     "eccas": ECCASClassifier,
+    "famd": FAMD,
     "fuzzy_cmeans": FuzzyCMeans,
     "fuzzy_kmodes": FuzzyKModes,
     "genetic": GeneticClustering,
@@ -323,5 +325,7 @@ def _try_out(model: Any) -> None:
         with quietly():
             if hasattr(estimator, "predict"):
                 estimator.predict(row)
+            elif isinstance(estimator, FAMD):
+                estimator._model_.transform(row, "FAMD")
             else:
                 estimator.kneighbors(row, 1)

@@ -98,6 +98,7 @@ modules = {
     'index/range_filter.c',
     'index/transposed.c',
   ],
+  'projection': ['algorithms/projection.c'],
   'runtime': ['runtime/arena.c', 'runtime/dispatch.c', 'runtime/run.c', 'runtime/status.c'],
   'scan': ['table/factorize.c', 'table/profile.c', 'table/scan.c'],
   'silhouette': ['algorithms/silhouette/gaps.c', 'algorithms/silhouette/silhouette.c'],

@@ -12,6 +12,7 @@
 #include "algorithms/genetic.h"
 #include "algorithms/leader.h"
 #include "algorithms/lloyd/lloyd.h"
+#include "algorithms/projection.h"
 #include "algorithms/twostep/twostep.h"
 #include "table/scan.h"
 #include "table/transport.h"
@@ -254,6 +255,11 @@ static CALL(cactus) {
     return status;
 }
 
+static CALL(projection) {
+    return cc_project(data->table, data->means.values, K, out, variant ? out + N_ROWS * K : NULL,
+                      options);
+}
+
 #define ENTRY(name, n_variants, n_samples) {#name, name, n_variants, n_samples}
 
 static const struct {
@@ -276,6 +282,7 @@ static const struct {
     ENTRY(generation, 2, N_SAMPLES),
     ENTRY(colouring, 2, 1),
     ENTRY(e_step, 3, N_SAMPLES),
+    ENTRY(projection, 2, N_SAMPLES),
     ENTRY(som, 2, N_SAMPLES),
     ENTRY(batch_som, 2, N_SAMPLES),
     ENTRY(growing_cells, 1, N_SAMPLES),

@@ -22,4 +22,6 @@ def fit_models():
 
 def predictions(model):
     found = answers(model, rows()[0][::2])
+    if isinstance(model, cc.FAMD):
+        return found["transform"].round(8).tolist()
     return found.get("predict", found.get("rows")).tolist()

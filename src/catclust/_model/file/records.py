@@ -19,6 +19,7 @@ from catclust._model.grid import Grid
 from catclust._model.leaves import Leaves
 from catclust._model.mixture import Mixture
 from catclust._model.prior import Prior
+from catclust._model.projection import Projection
 from catclust._model.regions import Regions
 from catclust._model.summaries import Summaries
 from catclust._model.voters import ClassClusters, Voters
@@ -173,6 +174,9 @@ RECORDS = {
     ),
     "exemplars": Record(
         Exemplars, tags("metric table rows n_given labels radius vote_exponent"), labels="labels"
+    ),
+    "projection": Record(
+        Projection, tags("space axes variances total_variance contributions"), {"axes": _values}
     ),
     "regions": Record(Regions, tags("space levels tolerance"), {"levels": _values}),
     "voters": Record(
