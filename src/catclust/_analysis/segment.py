@@ -181,7 +181,7 @@ class _Job:
         is_range = isinstance(n_clusters, Iterable) and not isinstance(n_clusters, str | Integral)
         n_rows = len(self.table)
         ks = (
-            select_k.check_ks(n_clusters, n_rows)
+            select_k.check_ks(n_clusters, n_rows, "n_clusters")
             if is_range
             else [check_n_clusters(n_clusters, n_rows)]
         )

@@ -145,11 +145,11 @@ def select_k(
         return compare(estimator, trials, ks, n_resamples, share, rng, verbose)[0]
 
 
-def check_ks(k_range: Iterable[int], n_rows: int) -> list[int]:
+def check_ks(k_range: Iterable[int], n_rows: int, name: str = "k_range") -> list[int]:
     """Give the distinct numbers of clusters, in order."""
     ks = sorted({check_count("Each k", k) for k in k_range})
     if not ks or ks[-1] > n_rows:
-        raise ValueError(f"k_range must have values from 1 to the {n_rows} rows, not {ks}.")
+        raise ValueError(f"{name} must have values from 1 to the {n_rows} rows, not {ks}.")
     return ks
 
 
