@@ -43,7 +43,7 @@ def test_a_weight_equals_copies_and_the_container_does_not_matter():
     labels = np.where(frame["c0"] == "v0", "left", "right")
     expected = cc.describe(frame.loc[frame.index.repeat(weights)], labels.repeat(weights))
     for container in ("pandas", "polars", "dicts"):
-        found = cc.describe(CONTAINERS[container](frame), labels, sample_weight=weights)
+        found = cc.describe(CONTAINERS[container](frame), labels, frequency_weight=weights)
         assert_allclose(found.radius, expected.radius)
         assert found.importance == pytest.approx(expected.importance)
 

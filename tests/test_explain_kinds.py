@@ -82,7 +82,7 @@ def test_each_kind_goes_from_a_table_to_a_report(kind):
 def test_a_set_is_told_by_the_shares_of_its_items():
     cells = [["tea", "jam"], ["tea"], None, [], ["ale"], ["ale", "jam"]]
     about = cc.describe({"basket": cells}, [0, 0, 0, 1, 1, 1])
-    assert about.traits[0].text == "basket includes tea in 100% (40% overall)"
+    assert about.traits[0].text == "basket includes tea in 100% (40% overall), on a base of 2"
     (profile,) = about.profiles
     assert profile.levels == ("ale", "jam", "tea")
     assert_allclose(profile.values, [[0, 1 / 2, 1], [2 / 3, 1 / 3, 0]])

@@ -60,24 +60,26 @@ def refuse_masked(name: str, vector: Any) -> None:
         )
 
 
-def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+def check_weights(
+    sample_weight: ArrayLike | None, n_rows: int, name: str = "sample_weight"
+) -> Floats | None:
     """Give one weight per row, or None if all are 1."""
     if sample_weight is None:
         return None
-    refuse_masked("sample_weight", sample_weight)
+    refuse_masked(name, sample_weight)
     weights = np.asarray(sample_weight, dtype=np.float64)
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights.copy()
     if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
+        raise ValueError(f"{name} has shape {weights.shape}, but there are {n_rows} rows.")
     if (is_bad := ~np.isfinite(weights) | (weights < 0)).any():
         row = is_bad.argmax()
         raise ValueError(
-            f"sample_weight must be finite and not negative, but row {row} has {weights[row]}."
+            f"{name} must be finite and not negative, but row {row} has {weights[row]}."
         )
     if not weights.any():
-        raise ValueError("Every sample_weight is zero; at least one must be positive.")
+        raise ValueError(f"Every {name} is zero; at least one must be positive.")
     if not 1e-100 < weights.max() < 1e100:
-        raise ValueError(f"The largest sample_weight is {weights.max()}; scale them nearer to 1.")
+        raise ValueError(f"The largest {name} is {weights.max()}; scale them nearer to 1.")
     return None if (weights == 1).all() else weights
 
 

@@ -11,6 +11,7 @@ from typing import IO, Any, Protocol
 
 import scipy
 
+from catclust._analysis.crosstab import Crosstab
 from catclust._analysis.describe import Description
 from catclust._analysis.drift import Tally
 from catclust._analysis.famd import FAMD
@@ -94,6 +95,7 @@ RESULTS = {
     "built_for": "_built_for_",
     "distances": "_condensed_",
     "grid": "_grid_",
+    "is_weighted": "_is_weighted_",
     "leaf_summaries": "_leaves_",
     "n_rows": "_n_rows_",
     "reservoir": "_reservoir_",
@@ -122,15 +124,23 @@ _RECORDS = RECORDS | {
     "description": Record(
         Description,
         tags(
+            "row_counts effective_size background background_profiles crosstabs "
             "clusters sizes n_unclustered radius spread traits outcomes profiles outcome_profiles"
         ),
     ),
-    "trait": Record(Trait, tags("cluster column level value overall strength text")),
+    "trait": Record(Trait, tags("cluster column level value overall strength text coverage")),
+    "crosstab": Record(
+        Crosstab,
+        tags(
+            "role profile bases weights squared_weights levels labels counts top_two means "
+            "variances quartiles"
+        ),
+    ),
     "profile": Record(
         Profile,
         tags(
             "column unit timezone levels values strengths overall variances variance importance "
-            "title labels cycle is_set"
+            "title labels cycle is_set offset"
         ),
     ),
     "stability": Record(Stability, tags("sizes jaccard")),

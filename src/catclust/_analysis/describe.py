@@ -1,23 +1,33 @@
 """What sets each cluster apart."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from catclust._analysis.crosstab import Crosstab, Role, crosstabs
+from catclust._analysis.full_profile import full_profile
 from catclust._analysis.grouping import Grouping
 from catclust._analysis.profiles import Profile, Trait
 from catclust._analysis.profiling import profile_columns, profile_matrix
+from catclust._analysis.significance import effective_sizes
 from catclust._analysis.tabular import Tabular
+from catclust._analysis.weights import warn_if_left_out
+from catclust._checks import check_lengths
+from catclust._report import quietly
 from catclust._table.blocks import Flags
+from catclust._table.kinds import Ignored
+from catclust._table.read.containers import build_container
 from catclust._table.read.source import RawTable
-from catclust._table.schema import Schema
-from catclust._table.table import gather, open_table
+from catclust._table.schema import Declared, Schema
+from catclust._table.table import Table, fit_table, gather, open_table
 from catclust._typing import Floats, TableLike
 
 _TRAITS_PER_SENTENCE = 3
+_SMALL_BASE = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +39,9 @@ class Description(Tabular):
     clusters : tuple
         The labels, sorted. The arrays follow this order.
     sizes : ndarray
-        Each cluster's rows, or their weight.
+        Each cluster's rows, or their weight. See also `counts` and `shares`.
+    effective_size : float
+        The number of unweighted rows that would tell as much (Kish, 1965).
     n_unclustered : int
         The rows labelled -1.
     radius : ndarray
@@ -38,9 +50,9 @@ class Description(Tabular):
     spread : ndarray
         The mean over columns of a cluster's variance relative to that of all rows: 0 for equal
         rows, and 1 for a cluster as varied as the table.
-    traits, outcomes : tuple of Trait
+    traits, outcomes, background : tuple of Trait
         For each cluster and column, what is most marked; by cluster, and the strongest first.
-    profiles, outcome_profiles : tuple of Profile
+    profiles, outcome_profiles, background_profiles : tuple of Profile
         Each column's means or shares in every cluster. Of a wide sparse matrix, only the ten
         columns that mark each cluster most.
 
@@ -60,6 +72,56 @@ class Description(Tabular):
     outcomes: tuple[Trait, ...]
     profiles: tuple[Profile, ...]
     outcome_profiles: tuple[Profile, ...]
+    row_counts: Floats | None = None
+    effective_size: float | None = None
+    background: tuple[Trait, ...] = ()
+    background_profiles: tuple[Profile, ...] = ()
+    crosstabs: tuple[Crosstab, ...] = ()
+
+    @property
+    def counts(self) -> Floats:
+        """Each cluster's rows, with their copies but without sampling weights."""
+        return self.sizes if self.row_counts is None else self.row_counts
+
+    @property
+    def shares(self) -> Floats:
+        """Each cluster's share of the clustered weight."""
+        return np.asarray(self.sizes / self.sizes.sum())
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the rows have unequal sampling weights."""
+        return bool(self._n_effective < self.counts.sum() * (1 - 1e-9))
+
+    @property
+    def _n_effective(self) -> float:
+        return self.effective_size or float(self.sizes.sum())
+
+    def profile(self, library: str = "pandas") -> TableLike:
+        """Give every level and number by cluster, as a data frame with a row for each.
+
+        Parameters
+        ----------
+        library : {"pandas", "polars", "pyarrow"}
+
+        Returns
+        -------
+        data frame
+            ``role``, ``column``, ``heading``, ``statistic``, ``level`` and ``cluster`` name a
+            figure. It has a ``value``, the ``overall`` one and their ``index``; the ``base``,
+            ``effective_base`` and ``missing`` share; ``p_value`` and ``p_adjusted`` against the
+            other clusters; and ``text`` and ``overall_text`` for a reader.
+
+        Examples
+        --------
+        >>> import catclust as cc
+        >>> about = cc.describe({"age": [20, 30, 70]}, [0, 0, 1])
+        >>> about.profile().query("statistic == 'median'")["value"].tolist()
+        [25.0, 70.0]
+        """
+        if self.profiles and not self.crosstabs:
+            raise ValueError("This file holds no full profile. Use describe(X, model).profile().")
+        return build_container(library, full_profile(self.crosstabs, self.clusters, self.sizes))
 
     @property
     def importance(self) -> dict[Hashable, float]:
@@ -73,8 +135,11 @@ class Description(Tabular):
 
     def traits_of(self, cluster: Hashable) -> list[Trait]:
         """List the traits of one cluster that are more than chance, the strongest first."""
-        noise = min(0.5, 2.5 / np.sqrt(self.sizes.sum()))
-        return [t for t in self.traits if t.cluster == cluster and abs(t.strength) > noise]
+        return self._beyond_chance(self.traits, cluster)
+
+    def _beyond_chance(self, traits: Sequence[Trait], cluster: Hashable) -> list[Trait]:
+        noise = _noise(self._n_effective)
+        return [trait for trait in traits if trait.cluster == cluster and trait.evidence > noise]
 
     @property
     def sentences(self) -> dict[Hashable, str]:
@@ -104,10 +169,12 @@ class Description(Tabular):
         for c, cluster in enumerate(self.clusters):
             texts = [trait.text for trait in self.traits_of(cluster)[:_TRAITS_PER_SENTENCE]]
             texts = texts or ["nothing"]
+            marked = self._beyond_chance(self.background, cluster)[:_TRAITS_PER_SENTENCE]
+            texts += [f"background: {trait.text}" for trait in marked]
             texts += [
                 f"outcome: {trait.text}" for trait in self.outcomes if trait.cluster == cluster
             ]
-            size = f"{self.sizes[c]:,.10g} ({self.sizes[c] / self.sizes.sum():.0%})"
+            size = f"{self.counts[c]:,.0f} ({self.shares[c]:.0%})"
             lines.append(
                 (cluster, size, f"{self.radius[c]:.2f}", f"{self.spread[c]:.2f}", texts[0])
             )
@@ -118,6 +185,11 @@ class Description(Tabular):
     def _remark(self) -> str:
         top = [f"{heading} ({share:.0%})" for heading, share in self._best_explained()]
         remark = f"Columns best explained: {', '.join(top[:5])}.\n" if top else ""
+        if self.is_weighted:
+            remark += (
+                "Sizes count rows, and all else is weighted. The effective sample size is "
+                f"{self._n_effective:,.0f}.\n"
+            )
         if self.n_unclustered:
             remark += f"Rows in no cluster: {self.n_unclustered:,}."
         return remark
@@ -128,8 +200,10 @@ def describe(
     labels: Any,
     *,
     outcomes: Any = None,
+    background: Any = None,
     schema: Schema | None = None,
     sample_weight: ArrayLike | None = None,
+    frequency_weight: ArrayLike | None = None,
 ) -> Description:
     """Say what sets each cluster apart, in the table's own units.
 
@@ -140,14 +214,19 @@ def describe(
         Rows labelled -1 are counted, and otherwise left out.
     outcomes : list of column names, a value per row, or a table, optional
         Columns to describe apart from the others, because they were not clustered on.
+    background : list of column names, a value per row, or a table, optional
+        Further such columns, like demographics, which are told only where they mark a cluster.
     schema : Schema, optional
     sample_weight : array-like of shape (n_rows,), optional
+        Sampling weights. Only their ratios matter, but for ``sizes``, which sums them.
+    frequency_weight : array-like of shape (n_rows,), optional
+        The number of copies of each row.
 
     Returns
     -------
     Description
         It prints as a table, and has ``sizes``, ``radius``, ``spread``, ``traits``,
-        ``importance``, ``sentences`` and ``to_frame()``.
+        ``importance``, ``sentences``, ``to_frame()`` and ``profile()``.
 
     Examples
     --------
@@ -158,7 +237,11 @@ def describe(
     """
     X = gather(X)
     names, outcomes = split_outcomes(X, gather(outcomes))
-    grouping = Grouping.of(X, labels, schema, sample_weight)
+    grouping = Grouping.of(X, labels, schema, sample_weight, frequency_weight)
+    warn_if_left_out(labels, sample_weight, frequency_weight)
+    fitted = grouping.table.schema
+    aside, background, declared = split_background(X, background, fitted, fitted.names)
+    names = [*names, *aside]
     if matrix := grouping.table.schema._matrix:
         profiles, traits, moments = profile_matrix(grouping, matrix)
         within, total = (moments.squares / moments.observed[:, None]).T, moments.variances
@@ -172,39 +255,102 @@ def describe(
         numeric = {column.name for column in grouping.space.numeric}
         units = np.array([1 if p.column in numeric else p.variance for p in profiles])
     relative, units = within[total > 0] / total[total > 0, None], units[total > 0]
-    outcome_profiles, outcome_traits = (
-        ([], [])
-        if outcomes is None
-        else profile_columns(grouping.beside(outcomes), as_outcomes=True)
-    )
-    order = {cluster: c for c, cluster in enumerate(grouping.clusters)}
-
-    def ranked(found: list[Trait]) -> tuple[Trait, ...]:
-        return tuple(sorted(found, key=lambda t: (order[t.cluster], -round(abs(t.strength), 9))))
-
+    basis = _Part.of(grouping, profiles, [t for t in traits if t.column not in names], "basis")
+    results = behind = _Part((), (), ())
+    if outcomes is not None:
+        beside = grouping.beside(outcomes)
+        results = _Part.of(beside, *profile_columns(beside, as_outcomes=True), "outcome")
+    if background is not None:
+        check_lengths(X=len(grouping.table), background=open_table(background).n_rows)
+        if not isinstance(background, Table):
+            with quietly():
+                background = fit_table(background, declared, "mixed")
+        beside = replace(grouping, table=background)
+        behind = _Part.of(beside, *profile_columns(beside), "background")
+    is_unclustered = (grouping.codes < 0) & (grouping.weights > 0)
+    counts, sizes, _ = grouping.bases()
     return Description(
         grouping.clusters,
-        grouping.totals(1),
-        int(np.count_nonzero((grouping.codes < 0) & (grouping.weights > 0))),
+        sizes,
+        int(np.sum(is_unclustered * (1 if grouping.copies is None else grouping.copies))),
         np.sqrt(units @ relative),
         relative.sum(axis=0) / max(1, len(relative)),
-        ranked([trait for trait in traits if trait.column not in names]),
-        ranked(outcome_traits),
-        tuple(profiles),
-        tuple(outcome_profiles),
+        basis.traits,
+        results.traits,
+        basis.profiles,
+        results.profiles,
+        counts,
+        grouping.effective_size,
+        behind.traits,
+        behind.profiles,
+        basis.crosstabs + behind.crosstabs + results.crosstabs,
     )
 
 
-def split_outcomes(X: TableLike, outcomes: Any) -> tuple[list[Hashable], TableLike]:
+def _noise(n_rows: float) -> float:
+    """Give the correlation that chance seldom reaches in so many rows."""
+    return min(0.5, 2.5 / math.sqrt(n_rows))
+
+
+class _Part(NamedTuple):
+    """The columns of one role."""
+
+    profiles: tuple[Profile, ...]
+    traits: tuple[Trait, ...]
+    crosstabs: tuple[Crosstab, ...]
+
+    @classmethod
+    def of(
+        cls, grouping: Grouping, profiles: list[Profile], traits: list[Trait], role: Role
+    ) -> "_Part":
+        """Tabulate the columns, and judge and rank their traits on the cells that are observed."""
+        tables = {table.profile.column: table for table in crosstabs(grouping, profiles, role)}
+        order = {cluster: c for c, cluster in enumerate(grouping.clusters)}
+        counts, judged = grouping.bases()[0], []
+        for trait in traits:
+            table, c, text = tables[trait.column], order[trait.cluster], trait.text
+            if (base := table.bases[c]) < min(_SMALL_BASE, counts[c]):
+                text += f", on a base of {base:.0f}"
+            n_observed = effective_sizes(table.weights.sum(), table.squared_weights.sum())
+            coverage = min(1, float(n_observed) / grouping.effective_size)
+            judged.append(replace(trait, text=text, coverage=coverage))
+        judged.sort(key=lambda trait: (order[trait.cluster], -round(trait.evidence, 9)))
+        # In a column that few rows answer, luck alone explains a large share.
+        noise = _noise(grouping.effective_size)
+        lucky = {t.column for t in judged if t.coverage < 0.5}
+        lucky -= {t.column for t in judged if t.evidence > noise}
+        profiles = [replace(p, importance=0.0) if p.column in lucky else p for p in profiles]
+        return cls(tuple(profiles), tuple(judged), tuple(tables.values()))
+
+
+def split_background(
+    X: TableLike, background: Any, schema: Schema, columns: Sequence[Hashable]
+) -> tuple[list[Hashable], TableLike, Schema | None]:
+    """Split as `split_outcomes` does, and add what the schema of these `columns` says of them."""
+    names, table = split_outcomes(X, gather(background), "background")
+    if table is None or not (names or open_table(table).named):
+        return names, table, None
+    said = {} if schema._matrix else dict(zip(columns, schema.declarations(columns), strict=True))
+    own = {name: said.get(name, Declared()) for name in open_table(table).names}
+    heeded = {
+        name: each._replace(kind=None if each.kind is Ignored else each.kind, weight=1.0)
+        for name, each in own.items()
+    }
+    return names, table, schema._restated(heeded)
+
+
+def split_outcomes(
+    X: TableLike, outcomes: Any, unnamed: str = "outcome"
+) -> tuple[list[Hashable], TableLike]:
     """Give the names of the columns of `X` that are outcomes, and all the outcomes as a table."""
     is_table = isinstance(outcomes, Mapping | RawTable) or len(getattr(outcomes, "shape", ())) == 2
     if outcomes is None or is_table:
         return [], outcomes
     if hasattr(outcomes, "shape"):
-        return [], {getattr(outcomes, "name", None) or "outcome": outcomes}
+        return [], {getattr(outcomes, "name", None) or unnamed: outcomes}
     source = open_table(X)
     if isinstance(outcomes, list | tuple) and len(outcomes) > len(source.names):
-        return [], {"outcome": outcomes}  # too many to be names
+        return [], {unnamed: outcomes}  # too many to be names
     chosen = [
         j for j, said in enumerate(Schema(ignore=outcomes).declarations(source.names)) if said.kind
     ]

@@ -27,6 +27,13 @@ class Moments:
         shares = ratio(counts, observed[:, None])
         return cls(observed, shares, counts * np.maximum(1 - shares, 0))
 
+    @classmethod
+    def of_positions(cls, counts: Floats) -> "Moments":
+        """Treat ordered levels as the numbers 0, 1, 2 and so on."""
+        observed, positions = counts.sum(axis=1), np.arange(counts.shape[1])
+        means = ratio(counts @ positions, observed)[:, None]
+        return cls(observed, means, (counts * (positions - means) ** 2).sum(axis=1, keepdims=True))
+
     def take(self, numbers: Array | list[int]) -> "Moments":
         """Select numbers."""
         return Moments(self.observed, self.means[:, numbers], self.squares[:, numbers])
@@ -60,14 +67,18 @@ class Moments:
         """The correlation of each number with being in each cluster."""
         return ratio(self.means - self.overall, np.sqrt(self.variances)) * self.balance
 
+    def importance(self, grouping: Grouping) -> float:
+        """Give the share of the variance that the clusters explain, adjusted for chance."""
+        n, k = float(grouping.effective(self.observed).sum()), np.count_nonzero(self.observed)
+        total = self.variances.sum() * self.observed.sum()
+        if total <= 0 or n <= k * (1 + 1e-9):
+            return 0.0
+        return float(np.clip(1 - self.squares.sum() / total * (n - 1) / (n - k), 0, 1))
+
     def profile(
         self, grouping: Grouping, name: Hashable, levels: Sequence[Any], kept: Array | list[int]
     ) -> Profile:
         """Give the shares of the levels that are `kept`, and the variances of all."""
-        n, n_clusters = self.observed.sum(), np.count_nonzero(self.observed)
-        total = float(self.variances.sum())
-        explained = total > 0 and n > n_clusters
-        left = self.squares.sum() / (n - n_clusters) / (total * n / (n - 1)) if explained else 1
         return Profile(
             name,
             "share",
@@ -77,8 +88,8 @@ class Moments:
             self.strengths[:, kept],
             self.overall[kept],
             ratio(self.squares.sum(axis=1), self.observed),
-            total,
-            float(np.clip(1 - left, 0, 1)),
+            float(self.variances.sum()),
+            self.importance(grouping),
             grouping.title(name),
             tuple(grouping.label(name, levels[i]) for i in kept),
         )

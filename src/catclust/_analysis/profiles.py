@@ -11,6 +11,7 @@ from catclust._analysis.wording import (
     format_level,
     format_share,
     tell_apart,
+    tell_from_offset,
     tell_phases,
 )
 from catclust._state import State
@@ -34,6 +35,8 @@ class Trait(State):
         The correlation of this level or number with being in the cluster, from -1 to 1.
     text : str
         The same in words.
+    coverage : float
+        The share of the clustered rows in which the column is observed.
 
     Examples
     --------
@@ -49,11 +52,17 @@ class Trait(State):
     overall: float
     strength: float
     text: str
+    coverage: float = 1.0
+
+    @property
+    def evidence(self) -> float:
+        """The size of `strength`, discounted as its standard error grows with the gaps."""
+        return float(abs(self.strength) * self.coverage**0.5)
 
 
 @dataclass(frozen=True, eq=False)
 class Profile(State):
-    """A column's mean, or the shares of its commonest levels, in each cluster.
+    """A column's mean, or the shares of its commonest and most marked levels, in each cluster.
 
     Attributes
     ----------
@@ -79,6 +88,8 @@ class Profile(State):
         The period of a cyclic column, whose values are circular means.
     is_set : bool
         Whether the levels are items, of which a row can have several.
+    offset : float
+        Taken from `values` and `overall` where floats could not tell them apart. Mostly 0.
 
     Examples
     --------
@@ -101,6 +112,7 @@ class Profile(State):
     labels: tuple[str | None, ...] = ()
     cycle: float | None = None
     is_set: bool = False
+    offset: float = 0.0
 
     @property
     def heading(self) -> str:
@@ -116,6 +128,8 @@ class Profile(State):
         known = [value for value in values if not np.isnan(value)]
         if self.unit == "share":
             texts = list(map(format_share, known))
+        elif self.offset:
+            texts = tell_from_offset(known, self.offset, self.unit, self.timezone)
         elif self.cycle:
             texts = tell_phases(known, self.cycle, self.unit, self.timezone)
         else:

@@ -18,7 +18,9 @@ from catclust._table.blocks import Block, Flags, Matrix
 from catclust._table.column import Column
 from catclust._typing import Array, Floats
 
-_SHOWN_LEVELS = 30  # a profile keeps a column's commonest levels only
+_SHOWN_LEVELS = 30  # a profile keeps a column's commonest levels, and those that mark a cluster
+_MANY_LEVELS = 10  # beyond this, one level seldom tells a cluster
+_MARKING_SHARE, _MARKING_ROWS = 0.1, 5  # of a cluster, that such a level must hold
 _TOLD_ITEMS, _TOLD_COLUMNS = 3, 10  # per cluster: of a set, and of a sparse matrix
 _LACK = 1.5  # how much stronger a lack must be, to be told before what a cluster has
 _LEAST_RESULTANT = 0.2  # under this length, the mean of points on a circle has no direction to tell
@@ -39,6 +41,13 @@ def profile_columns(
     for column, counts in zip(space.categorical, summaries.level_counts, strict=True):
         if counts.any():
             found[column.name] = _levels(grouping, column.name, column.levels, counts, as_outcomes)
+            if column.is_ordered:  # it matters as much as the same scale in numbers
+                profile, traits = found[column.name]
+                points = counts[:, [level is not None for level in column.levels]]
+                importance = (
+                    Moments.of_positions(points).importance(grouping) if points.any() else 0
+                )
+                found[column.name] = replace(profile, importance=importance), traits
     for j, column in enumerate(space.numeric):
         observed = summaries.observed[:, j]
         if observed.any():
@@ -53,7 +62,8 @@ def profile_columns(
 
 def trait_of(grouping: Grouping, profile: Profile, c: int, i: int, text: str) -> Trait:
     """Give a cluster's trait in one of a profile's levels; `text` follows the column's name."""
-    figures = float(profile.values[c, i]), float(profile.overall[i]), float(profile.strengths[c, i])
+    value, overall = (float(x[i]) + profile.offset for x in (profile.values[c], profile.overall))
+    figures = value, overall, float(profile.strengths[c, i])
     cluster, level = grouping.clusters[c], profile.levels[i]
     return Trait(cluster, profile.column, level, *figures, f"{profile.heading} {text}")
 
@@ -68,25 +78,32 @@ def _levels(
     grouping: Grouping, name: Hashable, levels: Sequence[Any], counts: Floats, as_outcome: bool
 ) -> Told:
     moments = Moments.of_counts(counts.sum(axis=1), counts)
-    kept = np.sort(np.argsort(-moments.overall, kind="stable")[:_SHOWN_LEVELS])
+    commonest = np.argsort(-moments.overall, kind="stable")[:_SHOWN_LEVELS]
+    is_large = (moments.means >= _MARKING_SHARE) & (grouping.effective(counts) >= _MARKING_ROWS)
+    marks = np.where(is_large & (len(levels) > _MANY_LEVELS), moments.strengths, 0)
+    marked = [
+        best[(own[best] > 0) & (own[best] >= own.max() / 2)]
+        for own, best in zip(marks, np.argsort(-marks, kind="stable")[:, :_TOLD_ITEMS], strict=True)
+    ]
+    kept = np.unique(np.concatenate([commonest, *marked]))
     profile, traits = moments.profile(grouping, name, levels, kept), []
     for c, (shares, strengths) in enumerate(zip(profile.values, profile.strengths, strict=True)):
-        i = int(_most_marked(strengths, 1)[0])
-        if as_outcome and len(shares) == 2:
-            i = int(np.argmin(profile.overall))
-        if strengths[i] or (as_outcome and not np.isnan(shares[i])):
-            text = f"is {profile.format_level(i)} {in_share(shares[i], profile.overall[i])}"
-            traits.append(trait_of(grouping, profile, c, i, text))
+        told = [int(_most_marked(strengths, 1)[0]), *np.searchsorted(kept, marked[c]).tolist()]
+        if as_outcome:
+            told = [int(np.argmin(profile.overall))] if len(shares) == 2 else told[:1]
+        for i in dict.fromkeys(told):
+            if strengths[i] or (as_outcome and not np.isnan(shares[i])):
+                text = f"is {profile.format_level(i)} {in_share(shares[i], profile.overall[i])}"
+                traits.append(trait_of(grouping, profile, c, i, text))
     return profile, traits
 
 
 def _numbers(grouping: Grouping, column: Column, moments: Moments, as_outcome: bool) -> Told:
     name, numbers = column.name, grouping.numbers(column)
     profile = moments.profile_number(grouping, name)
-    profile = replace(profile, unit=column.unit, timezone=column.timezone)
-    if offset := column.offset:
-        numbers = numbers + offset
-        profile = replace(profile, values=profile.values + offset, overall=profile.overall + offset)
+    profile = replace(profile, unit=column.unit, timezone=column.timezone, offset=column.offset)
+    if column.offset:
+        numbers = numbers + column.offset
     if codes := _labelled_codes(grouping, name, numbers):
         counts = np.column_stack([grouping.totals(numbers == code) for code in codes])
         shares, traits = _levels(grouping, name, codes, counts, as_outcome)
@@ -96,7 +113,7 @@ def _numbers(grouping: Grouping, column: Column, moments: Moments, as_outcome: b
     if math.isfinite(column.cycle):
         return _phases(grouping, column, moments.observed, as_outcome)
     nonzero = grouping.totals((numbers > 0) | (numbers < 0))
-    is_flag = (column.low, column.high) == (0, 1)
+    is_flag = (column.low, column.high) == (0, 1) and not column.offset
     return profile, mean_traits(grouping, profile, moments.observed, nonzero, is_flag, as_outcome)
 
 

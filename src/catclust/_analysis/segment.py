@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from catclust._analysis import select_k
-from catclust._analysis.describe import describe, split_outcomes
+from catclust._analysis.describe import describe, split_background, split_outcomes
 from catclust._analysis.drift import tally_columns
 from catclust._analysis.evidence import Evidence
 from catclust._analysis.mixture_search import MixtureSearch
@@ -23,17 +23,17 @@ from catclust._analysis.segmentation import Segmentation, renumber
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability, resample
 from catclust._analysis.trials import Trials
-from catclust._checks import check_real, check_seed, check_weights
+from catclust._analysis.weights import fitting_weights, rows_of_copies
+from catclust._checks import check_lengths, check_real, check_seed
 from catclust._cluster.kmeans import KMeans
 from catclust._cluster.latent_class import LatentClass
 from catclust._distance.metric import is_precomputed
 from catclust._fit.base import Clusterer, check_n_clusters, warn_of_few_clusters
 from catclust._model.centres import Centres
 from catclust._model.summaries import Summaries
-from catclust._numeric import effective_weights
 from catclust._report import progress, quietly, warn
 from catclust._table.schema import Schema
-from catclust._table.table import Table, gather
+from catclust._table.table import Table, gather, open_table, schema_of
 from catclust._typing import Labels, Seed, TableLike
 
 _MOST_SEGMENTS, _ROWS_PER_SEGMENT = 20, 5
@@ -50,8 +50,10 @@ def segment(
     *,
     method: Clusterer | None = None,
     sample_weight: ArrayLike | None = None,
+    frequency_weight: ArrayLike | None = None,
     min_share: float = 0.01,
     outcomes: Any = None,
+    background: Any = None,
     reference_date: DateLike = None,
     schema: Schema | None = None,
     random_state: Seed = None,
@@ -72,10 +74,14 @@ def segment(
         Any of catclust's, to use in place of latent classes. It is not changed.
     sample_weight : array-like of shape (n_rows,), optional
         Sampling weights, of which only the ratios matter.
+    frequency_weight : array-like of shape (n_rows,), optional
+        The number of copies of each row.
     min_share : float
         No segment has less of the rows' weight.
     outcomes : list of column names, a value per row, or a table, optional
         Columns to describe but not to cluster on, such as revenue or churn.
+    background : list of column names, a value per row, or a table, optional
+        Columns to profile but not to cluster on, such as demographics.
     reference_date : date or ISO text, optional
         The day on which the table was taken, from which its dates count back. By default it is the
         latest of them.
@@ -89,7 +95,7 @@ def segment(
     -------
     Segmentation
         It prints as a table, and has ``labels_``, ``n_clusters_``, ``model_``, ``description_``,
-        ``stability_``, ``predict`` and ``to_html``. `save` writes it.
+        ``stability_``, ``profile``, ``predict`` and ``to_html``. `save` writes it.
 
     Examples
     --------
@@ -103,11 +109,17 @@ def segment(
     _check_method(method, n_clusters)
     X = gather(X)
     names, outcomes = split_outcomes(X, gather(outcomes))
-    table, notes = prepare(
-        X, method.schema if schema is None and method is not None else schema, names
-    )
-    weights = check_weights(sample_weight, len(table))
-    trials = Trials(table, None if weights is None else effective_weights(weights))
+    schema = schema_of(X, method.schema if schema is None and method is not None else schema)
+    aside, background, declared = split_background(X, background, schema, open_table(X).names)
+    given, notes = prepare(X, schema, [*names, *aside])
+    if background is not None:
+        check_lengths(X=len(given), background=open_table(background).n_rows)
+        with quietly():
+            background, remarks = prepare(background, declared, [])
+        notes += remarks
+    copied = rows_of_copies(frequency_weight, given.shape)
+    table = given if copied is None else given.take(copied)
+    trials = Trials(table, fitting_weights(sample_weight, len(given), copied))
     if method is None and not select_k.is_judged_as_mixture(trials):
         method = KMeans(n_init=4)
     fitted, is_gross = trials, gross_outliers(table, share)
@@ -131,7 +143,16 @@ def segment(
         )
         if isinstance(ks, int):
             warn(notes[-1], ConvergenceWarning)
-    description = describe(table, labels, outcomes=outcomes, sample_weight=sample_weight)
+    if copied is not None:  # a row has the label of its copies, or the likeliest if it has none
+        own = found.model.predict(given)
+        own[copied] = found.model.labels_
+        found.model.labels_, labels = own, renumber(own, found.numbering)
+    if copied is not None or trials.weights is not None:
+        found.model._is_weighted_ = True
+    description = describe(
+        given, labels, outcomes=outcomes, background=background,
+        sample_weight=sample_weight, frequency_weight=frequency_weight,
+    )  # fmt: skip
     if found.why_no_clusters and len(description.clusters) > 1:
         notes.append(f"{found.why_no_clusters} These segments are only bands of one group.")
     selection = found.selection and _with_stability(found.selection, stability)

@@ -243,6 +243,10 @@ class Segmentation(Tabular):
         Path(path).write_bytes(page.encode(errors="replace"))
         return None
 
+    def profile(self, library: str = "pandas") -> TableLike:
+        """Give every level and number by segment, as `Description.profile` does."""
+        return self.description_.profile(library)
+
     def _columns(self) -> dict[Hashable, list[Any]]:
         return {
             "segment": list(self.description_.clusters),

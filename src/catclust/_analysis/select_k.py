@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from catclust._analysis.evidence import Evidence, choose
 from catclust._analysis.stability import STABLE, resample
@@ -94,6 +95,8 @@ def select_k(
     X: TableLike,
     k_range: Iterable[int] = range(2, 11),
     *,
+    sample_weight: ArrayLike | None = None,
+    frequency_weight: ArrayLike | None = None,
     n_resamples: int = 10,
     min_share: float = 0.01,
     random_state: Seed = None,
@@ -113,6 +116,10 @@ def select_k(
     X : data frame, 2-D array, list of rows or Table
         It is encoded once.
     k_range : iterable of int
+    sample_weight : array-like of shape (n_rows,), optional
+        Sampling weights, of which only the ratios matter.
+    frequency_weight : array-like of shape (n_rows,), optional
+        The number of copies of each row.
     n_resamples : int
         For the stability of each k.
     min_share : float
@@ -133,7 +140,7 @@ def select_k(
     >>> cc.select_k(cc.KModes(n_init=4), X, range(2, 7), random_state=0).n_clusters_
     4
     """
-    trials = Trials.of(estimator, X)
+    trials = Trials.of(estimator, X, sample_weight, frequency_weight)
     if "n_clusters" not in estimator.get_params():
         raise TypeError(
             f"{type(estimator).__name__} finds its own number of clusters, so there is no k to "

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from catclust._analysis.tabular import Tabular
 from catclust._analysis.trials import Trials
+from catclust._analysis.weights import warn_if_left_out
 from catclust._checks import check_count, check_seed
 from catclust._fit.base import Clusterer
 from catclust._report import progress, quietly
@@ -63,6 +65,8 @@ def stability(
     X: TableLike,
     n_resamples: int = 20,
     *,
+    sample_weight: ArrayLike | None = None,
+    frequency_weight: ArrayLike | None = None,
     random_state: Seed = None,
     verbose: int = 0,
 ) -> Stability:
@@ -74,6 +78,10 @@ def stability(
         If it is fitted, its own clusters are judged. It is not changed.
     X : data frame, 2-D array, list of rows or Table
     n_resamples : int
+    sample_weight : array-like of shape (n_rows,), optional
+        Sampling weights, of which only the ratios matter.
+    frequency_weight : array-like of shape (n_rows,), optional
+        The number of copies of each row.
     random_state : int, NumPy generator or None
     verbose : bool
         Whether to show a progress bar.
@@ -91,7 +99,8 @@ def stability(
     ['stable', 'stable', 'stable']
     """
     n_resamples, rng = check_count("n_resamples", n_resamples), check_seed(random_state)
-    trials = Trials.of(estimator, X)
+    trials = Trials.of(estimator, X, sample_weight, frequency_weight)
+    warn_if_left_out(estimator, sample_weight, frequency_weight)
     with quietly(), progress(verbose, "stability", n_resamples) as advance:
         if "n_features_in_" in vars(estimator):
             labels = estimator.predict(trials.data)
@@ -115,8 +124,11 @@ def resample(
         copies = trials.bootstrap(rng)
         found = trials.fit(trials.seeded(estimator, rng), copies)
         ours, theirs = labels[copies > 0] + 1, found[copies > 0] + 1  # 0 is no cluster
-        our_sizes, their_sizes = np.bincount(ours, minlength=len(sizes) + 1), np.bincount(theirs)
-        pairs, shared = np.unique(ours * np.int64(len(their_sizes)) + theirs, return_counts=True)
+        weights = trials.row_weights[copies > 0]
+        our_sizes = np.bincount(ours, weights, len(sizes) + 1)
+        their_sizes = np.bincount(theirs, weights)
+        pairs, where = np.unique(ours * np.int64(len(their_sizes)) + theirs, return_inverse=True)
+        shared = np.bincount(where, weights)
         a, b = np.divmod(pairs, len(their_sizes))
         best = np.zeros(len(our_sizes))
         np.maximum.at(best, a, (b > 0) * shared / (our_sizes[a] + their_sizes[b] - shared))

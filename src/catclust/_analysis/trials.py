@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from catclust._analysis.weights import fitting_weights, rows_of_copies
 from catclust._cluster.latent_class import LatentClass
 from catclust._distance.definitions import METRICS
 from catclust._distance.metric import is_precomputed
@@ -15,6 +17,7 @@ from catclust._fit import m_step
 from catclust._fit.base import Clusterer, Training
 from catclust._fit.em import MixtureRun
 from catclust._fit.rows import Partition
+from catclust._machine import require_memory
 from catclust._model.mixture import Mixture, log_stretches
 from catclust._model.prior import Prior
 from catclust._model.summaries import Summaries
@@ -52,14 +55,29 @@ class Trials:
     sampled_from: "tuple[Trials, Array] | None" = None
 
     @classmethod
-    def of(cls, estimator: Clusterer, X: TableLike) -> "Trials":
-        """Read a table as the estimator does."""
+    def of(
+        cls,
+        estimator: Clusterer,
+        X: TableLike,
+        sample_weight: ArrayLike | None = None,
+        frequency_weight: ArrayLike | None = None,
+    ) -> "Trials":
+        """Read a table as the estimator does, with each row as often as it counts."""
         if not isinstance(estimator, Clusterer):
             raise TypeError(f"estimator must be one of catclust's clusterers, not {estimator!r}.")
+        data: Table | Array
         if is_precomputed(metric := estimator._metric):
-            return cls(rows_of(X, np.arange(open_distances(X).n_rows)))
-        table = fit_table(X, estimator.schema, METRICS[metric].reading, blocks=ALL_BLOCKS)
-        return cls(table, reader=estimator) if isinstance(estimator, LatentClass) else cls(table)
+            data = rows_of(X, np.arange(open_distances(X).n_rows))
+        else:
+            data = fit_table(X, estimator.schema, METRICS[metric].reading, blocks=ALL_BLOCKS)
+        rows = rows_of_copies(frequency_weight, data.shape)
+        weights = fitting_weights(sample_weight, len(data), rows)
+        data = data if rows is None else _take(data, rows)
+        return (
+            cls(data, weights, estimator)
+            if isinstance(estimator, LatentClass)
+            else cls(data, weights)
+        )
 
     def __len__(self) -> int:
         return len(self.data)
@@ -101,10 +119,9 @@ class Trials:
         if len(self) <= most_rows:
             return self, np.arange(len(self))
         chosen = sample_rows(len(self.observed_rows), most_rows, np.random.default_rng(0))
-        rows, data = self.observed_rows[chosen], self.data
-        data = data.take(rows) if isinstance(data, Table) else data[np.ix_(rows, rows)]
+        rows = self.observed_rows[chosen]
         weights = None if self.weights is None else self.weights[rows]
-        return Trials(data, weights, self.reader, (self, rows)), rows
+        return Trials(_take(self.data, rows), weights, self.reader, (self, rows)), rows
 
     def bootstrap(self, rng: np.random.Generator) -> Array:
         """Give the number of copies of each row in a resample."""
@@ -167,3 +184,10 @@ class Trials:
         rows, own = self.packed.rows, labels[self.observed_rows]
         summaries = Summaries.of(rows.space, rows.tiles, own, max(1, int(own.max()) + 1))
         return m_step.estimate(self.packed.prior, summaries)
+
+
+def _take(data: Table | Array, rows: Array) -> Table | Array:
+    if isinstance(data, Table):
+        return data.take(rows)
+    require_memory(8 * len(rows) ** 2, f"The distances of {len(rows):,} rows", "Pass the table.")
+    return np.asarray(data[np.ix_(rows, rows)])

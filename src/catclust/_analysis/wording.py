@@ -1,6 +1,9 @@
 """Names, shares and figures, written for a reader."""
 
+import math
+import re
 from collections.abc import Hashable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,8 @@ def format_level(level: Any, label: str | None = None) -> str:
     """Write a level's label, or else the level, on one line."""
     if label is not None:
         return format_column(level, label)
+    if isinstance(level, float) and level.is_integer() and abs(level) < 2**53:
+        level = int(level)  # a gap in its column made it a float
     return "missing" if level is None else format_cell(str(level))
 
 
@@ -59,6 +64,23 @@ def tell_apart(values: list[float], unit: Unit, timezone: str | None) -> list[st
         ]
         if len(set(texts)) > 1 or low == high:
             break
+    return texts
+
+
+def tell_from_offset(
+    values: list[float], offset: float, unit: Unit, timezone: str | None
+) -> list[str]:
+    """Write numbers that count from a whole offset, with the digits that a float would lose."""
+    span = max(values) - min(values)
+    digits = int(np.clip(1 - np.floor(np.log10(span)), 0, 9)) if span else 0
+    exact = [Decimal(offset) + round(Decimal(x), digits if span else 9) for x in values]
+    if unit == "number":
+        return [f"{x:,.{digits}f}" for x in exact]
+    texts = []
+    for x in exact:
+        whole = math.floor(x)
+        text, fraction = str(from_number(whole, unit, timezone)), f"{x - whole:f}"[1:].rstrip("0.")
+        texts.append(re.sub(r"(:\d\d:\d\d)", rf"\g<1>{fraction}", text, count=1))
     return texts
 
 

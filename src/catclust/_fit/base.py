@@ -136,6 +136,8 @@ class Estimator(BaseEstimator):
         if empty.any():
             table, used[np.flatnonzero(used)] = table.take(np.flatnonzero(~empty)), ~empty
         self._adopt(table.schema)
+        if weights is not None and (weights != 1).any():
+            self._is_weighted_ = True
         return Training(np.flatnonzero(~used), n_given, table)
 
     def _predict(self, X: TableLike, dtype: DTypeLike = np.int32) -> Array:
@@ -230,6 +232,8 @@ class Clusterer(ClusterMixin, Estimator, ABC):
                 partitions = Partitions(X, sample_weight, schema_of(X, self.schema), self._reading)
                 draft._fit_partitions(partitions)
                 draft._adopt(partitions.schema)
+                if sample_weight is not None:
+                    draft._is_weighted_ = True
                 draft.labels_ = draft.predict(X)
             else:
                 X = gather(X, self.schema)

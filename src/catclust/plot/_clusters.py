@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from catclust._analysis import comparison
 from catclust._analysis.comparison import colour_of
@@ -14,6 +15,7 @@ from catclust._analysis.grouping import Grouping
 from catclust._analysis.segmentation import Segmentation
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import STABLE
+from catclust._analysis.weights import warn_if_left_out
 from catclust._checks import check_choice, check_count
 from catclust._distance.metric import is_precomputed
 from catclust._knee import knee
@@ -98,6 +100,7 @@ def silhouette(
     metric: str = "gower",
     *,
     schema: Schema | None = None,
+    sample_weight: ArrayLike | None = None,
     max_rows: int = 5000,
     ax: Axes | None = None,
 ) -> Axes:
@@ -110,6 +113,8 @@ def silhouette(
         Rows labelled -1 are left out.
     metric, schema
         As in `pdist`.
+    sample_weight : array-like of shape (n_rows,), optional
+        Sampling weights, of which only the ratios matter.
     max_rows : int
         A larger table is sampled, always in the same way.
     ax : matplotlib.axes.Axes, optional
@@ -126,24 +131,30 @@ def silhouette(
     """
     if is_precomputed(metric):
         raise ValueError("This picture needs the table itself, not precomputed distances.")
-    grouping = Grouping.of(X, labels, schema)
-    table, codes, n = grouping.table, grouping.codes, len(grouping.table)
+    grouping = Grouping.of(X, labels, schema, sample_weight)
+    warn_if_left_out(labels, sample_weight)
+    table, codes, weights, n = grouping.table, grouping.codes, grouping.weights, len(grouping.table)
     if n > check_count("max_rows", max_rows):
         rows = sample_rows(n, max_rows, np.random.default_rng(0))
-        table, codes = table.take(rows), codes[rows]
-    values = silhouette_samples(table, codes, metric)
+        table, codes, weights = table.take(rows), codes[rows], weights[rows]
+    weights = weights / weights[weights > 0].mean()
+    values = silhouette_samples(table, codes, metric, sample_weight=weights)
     codes = np.where(np.isnan(values), -1, codes)
     ax, top, ticks = canvas(ax, 6.4, 4.6, "bottom"), 0.0, {}
     for c in np.unique(codes[codes >= 0]):
-        own = np.sort(values[codes == c])[::-1]
-        edges = np.unique(np.linspace(0, len(own), _STEPS).astype(int))
-        means = np.add.reduceat(own, edges[:-1]) / np.diff(edges)
+        order = np.argsort(-values[codes == c])
+        own, heights = values[codes == c][order], weights[codes == c][order]
+        starts = np.unique(np.linspace(0, len(own), _STEPS).astype(int))[:-1]
+        steps = np.add.reduceat(heights, starts)
+        means, edges = np.add.reduceat(own * heights, starts) / steps, np.r_[0, steps.cumsum()]
         ax.stairs(means, top + edges, orientation="horizontal", fill=True, color=colour_of(c))
-        ticks[top + len(own) / 2] = f"{short(grouping.clusters[c])}  ({own.mean():.2f})"
-        top += len(own) + 0.025 * len(codes)
+        name = f"{short(grouping.clusters[c])}  ({np.average(own, weights=heights):.2f})"
+        ticks[top + edges[-1] / 2] = name
+        top += edges[-1] + 0.025 * len(codes)
+    mean = float(np.average(values[codes >= 0], weights=weights[codes >= 0]))
     ax.set_yticks(list(ticks), list(ticks.values()), **LITERAL)
     ax.tick_params(axis="y", length=0)
-    ax.axvline(mean := float(np.nanmean(values)), color=INK, lw=0.9, ls=(0, (4, 3)))
+    ax.axvline(mean, color=INK, lw=0.9, ls=(0, (4, 3)))
     ax.axvline(0, color=GREY, lw=0.8)
     sampled = f", in a sample of {len(codes):,} rows" if len(codes) < n else ""
     ax.set(ylim=(top, -0.02 * top), xlabel=f"silhouette{sampled}", ylabel="cluster (mean)")
@@ -195,9 +206,12 @@ def profiles(
             ax.text(x + 0.5, y + 0.53, text, ha="center", va="center", fontsize=9, color=colour)
     if len(lines) > len(columns):
         ax.axhline(len(columns), color=INK, lw=1)
-    sizes = zip(description.clusters, description.sizes, strict=True)
-    heads = [f"{short(cluster, 12)}\n({size:,.0f})" for cluster, size in sizes]
-    heads.append(f"all\n({description.sizes.sum():,.0f})")
+    if description.is_weighted:
+        sizes = [f"{share:.0%}" for share in (*description.shares, 1)]
+    else:
+        sizes = [f"{count:,.0f}" for count in (*description.counts, description.counts.sum())]
+    clusters = zip((*description.clusters, "all"), sizes, strict=True)
+    heads = [f"{short(cluster, 12)}\n({size})" for cluster, size in clusters]
     ax.xaxis.tick_top()
     ax.set_xticks(np.arange(k + 1) + 0.5, heads, **LITERAL)
     ax.set_yticks(np.arange(len(lines)) + 0.5, names, **LITERAL)
