@@ -69,3 +69,4 @@ from ._table.table import Table as Table
 from ._table.table import encode as encode
 
 __version__: str
+from ._fit.fit_statistics import FitStatistics as FitStatistics

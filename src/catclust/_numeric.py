@@ -13,7 +13,7 @@ def total_cost(costs: Floats, weights: Floats | None) -> float:
 
 def is_cheaper(cost: float, than: float) -> bool:
     """Compare with a margin, so that rounding does not choose between equally good results."""
-    return cost < than - 1e-12 * abs(than)
+    return cost < than - (1e-12 * abs(than) if np.isfinite(than) else 0)
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:

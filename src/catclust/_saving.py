@@ -128,7 +128,7 @@ _RECORDS = RECORDS | {
             "clusters sizes n_unclustered radius spread traits outcomes profiles outcome_profiles"
         ),
     ),
-    "trait": Record(Trait, tags("cluster column level value overall strength text coverage")),
+    "trait": Record(Trait, tags("cluster column level value overall strength text coverage interval")),
     "crosstab": Record(
         Crosstab,
         tags(
@@ -140,7 +140,7 @@ _RECORDS = RECORDS | {
         Profile,
         tags(
             "column unit timezone levels values strengths overall variances variance importance "
-            "title labels cycle is_set offset"
+            "title labels cycle is_set offset intervals"
         ),
     ),
     "stability": Record(Stability, tags("sizes jaccard")),

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from catclust._analysis.crosstab import Crosstab, Role, crosstabs
 from catclust._analysis.full_profile import full_profile
 from catclust._analysis.grouping import Grouping
+from catclust._analysis.misclassification import profile_outcomes
 from catclust._analysis.profiles import Profile, Trait
 from catclust._analysis.profiling import profile_columns, profile_matrix
 from catclust._analysis.significance import effective_sizes
@@ -190,6 +191,8 @@ class Description(Tabular):
                 "Sizes count rows, and all else is weighted. The effective sample size is "
                 f"{self._n_effective:,.0f}.\n"
             )
+        if any(trait.interval for trait in self.outcomes):
+            remark += "Outcomes with intervals are corrected for misclassification (BCH).\n"
         if self.n_unclustered:
             remark += f"Rows in no cluster: {self.n_unclustered:,}."
         return remark
@@ -259,7 +262,7 @@ def describe(
     results = behind = _Part((), (), ())
     if outcomes is not None:
         beside = grouping.beside(outcomes)
-        results = _Part.of(beside, *profile_columns(beside, as_outcomes=True), "outcome")
+        results = _Part.of(beside, *profile_outcomes(beside, labels, X), "outcome")
     if background is not None:
         check_lengths(X=len(grouping.table), background=open_table(background).n_rows)
         if not isinstance(background, Table):

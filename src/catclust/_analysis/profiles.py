@@ -37,6 +37,8 @@ class Trait(State):
         The same in words.
     coverage : float
         The share of the clustered rows in which the column is observed.
+    interval : (float, float) or None
+        The 95% interval of an outcome that is corrected for misclassification.
 
     Examples
     --------
@@ -53,6 +55,7 @@ class Trait(State):
     strength: float
     text: str
     coverage: float = 1.0
+    interval: tuple[float, float] | None = None
 
     @property
     def evidence(self) -> float:
@@ -90,6 +93,8 @@ class Profile(State):
         Whether the levels are items, of which a row can have several.
     offset : float
         Taken from `values` and `overall` where floats could not tell them apart. Mostly 0.
+    intervals : ndarray of shape (n_clusters, n_levels, 2), or None
+        The 95% intervals of an outcome whose `values` are corrected for misclassification.
 
     Examples
     --------
@@ -113,6 +118,7 @@ class Profile(State):
     cycle: float | None = None
     is_set: bool = False
     offset: float = 0.0
+    intervals: Floats | None = None
 
     @property
     def heading(self) -> str:

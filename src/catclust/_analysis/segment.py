@@ -149,8 +149,11 @@ def segment(
         found.model.labels_, labels = own, renumber(own, found.numbering)
     if copied is not None or trials.weights is not None:
         found.model._is_weighted_ = True
+    # A mixture that gives its own labels has its outcomes corrected, which mere bands must not.
+    corrects = isinstance(found.model, LatentClass) and not found.why_no_clusters
+    by = found.model if corrects and outcomes is not None else labels
     description = describe(
-        given, labels, outcomes=outcomes, background=background,
+        given, by, schema=given.schema, outcomes=outcomes, background=background,
         sample_weight=sample_weight, frequency_weight=frequency_weight,
     )  # fmt: skip
     if found.why_no_clusters and len(description.clusters) > 1:

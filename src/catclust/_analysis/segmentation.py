@@ -19,13 +19,16 @@ from catclust._analysis.stability import Stability
 from catclust._analysis.tabular import Tabular
 from catclust._analysis.typing_tool import TypingTool, build_tool
 from catclust._checks import check_count, check_weights
+from catclust._cluster.latent_class import LatentClass
 from catclust._fit.base import Clusterer
+from catclust._fit.fit_statistics import FitStatistics
 from catclust._lazy import require_extra
+from catclust._numeric import effective_weights
 from catclust._report import quietly
 from catclust._table.blocks import Set
 from catclust._table.cells import as_coded
 from catclust._table.table import Table, gather, match_table
-from catclust._typing import Labels, TableLike
+from catclust._typing import Floats, Labels, TableLike
 
 _WithUnseen = tuple[Labels, dict[Hashable, float]]
 _Path = str | PathLike[str]
@@ -190,6 +193,34 @@ class Segmentation(Tabular):
         with quietly():  # new levels are in the result
             labels = self._label(table)
         return compare(table, labels, self.tallies, fit.sizes, fit.sizes.sum() + fit.n_unclustered)
+
+    def predict_proba(self, X: TableLike, *, reference_date: DateLike = None) -> Floats:
+        """Give each new row's share in each segment, as an array of rows x segments.
+
+        Latent classes give posteriors, and fuzzy methods memberships. Any other method gives 1 to
+        the row's segment. What belongs to noise is in no column. The arguments are as in `predict`.
+        """
+        segments = np.arange(self.n_clusters_)
+        if not hasattr(self.model_, "predict_proba"):
+            labels = np.asarray(self.predict(X, reference_date=reference_date))
+            return np.equal.outer(labels, segments).astype(np.float64)
+        if reference_date is not None or self.reference_date_ is not None:
+            X = self._read(X, reference_date)
+        clusters = self._renumber(np.arange(self.model_.n_clusters_, dtype=np.int32))
+        shares: Floats = self.model_.predict_proba(X) @ np.equal.outer(clusters, segments)
+        return shares
+
+    def fit_statistics(
+        self, X: TableLike, sample_weight: ArrayLike | None = None, **settings: Any
+    ) -> FitStatistics:
+        """Give `LatentClass.fit_statistics`, with its settings, but for sampling weights."""
+        if not isinstance(self.model_, LatentClass):
+            method = type(self.model_).__name__
+            raise TypeError(f"Fit statistics are for latent classes, but the method is {method}.")
+        table = match_table(X, self.model_.schema_, "the segmentation")
+        weights = check_weights(sample_weight, len(table))
+        weights = None if weights is None else effective_weights(weights)
+        return self.model_.fit_statistics(table, weights, **settings)
 
     def unseen_levels(self, X: TableLike) -> dict[Hashable, float]:
         """Give, for each categorical column, the share of rows with a level that the fit never saw.

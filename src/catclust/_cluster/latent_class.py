@@ -9,10 +9,18 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catclust._checks import check_choice, check_flag, check_real, check_weights
+from catclust._checks import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_real,
+    check_seed,
+    check_weights,
+)
 from catclust._fit.base import Training, check_n_clusters, warn_of_few_clusters
 from catclust._fit.centres import CentreClusterer
 from catclust._fit.em import EM, MixtureRun
+from catclust._fit.fit_statistics import FitStatistics, fit_statistics
 from catclust._fit.restarts import Restarts
 from catclust._fit.rows import Partition, Rows
 from catclust._model.block_classes import chances_of_ties
@@ -299,15 +307,51 @@ class LatentClass(CentreClusterer):
         """Give Akaike's information criterion on these rows, with the arguments of `bic`."""
         return 2 * self.n_parameters_ + 2 * self._cost_and_weight(X, sample_weight)[0]
 
+    def fit_statistics(
+        self,
+        X: TableLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        n_starts: int = 20,
+        n_bootstrap: int = 0,
+        random_state: Seed = None,
+    ) -> FitStatistics:
+        """Give the figures by which latent classes are reported. The model is not changed.
+
+        Parameters
+        ----------
+        X, sample_weight
+            The rows that were fitted, as in `bic`.
+        n_starts : int
+            Fresh starts, on up to 10,000 of the rows, to see how often this optimum is found again.
+        n_bootstrap : int
+            Simulated tables, to test this many classes against one fewer. 99 is usual.
+        random_state : int, NumPy generator or None
+
+        Returns
+        -------
+        FitStatistics
+        """
+        counts = check_count("n_starts", n_starts, 0), check_count("n_bootstrap", n_bootstrap, 0)
+        table, weights = self._weighted_rows(X, sample_weight)
+        rows = np.flatnonzero(weights)
+        table = replace(table, weights=weights).take(rows)
+        em = replace(self._em(self._model_.prior), covariance=cast("Any", self.covariance_))
+        return fit_statistics(em, self._model_, table, *counts, check_seed(random_state))
+
+    def _weighted_rows(self, X: TableLike, sample_weight: ArrayLike | None) -> tuple[Table, Floats]:
+        """Give no weight to rows without an observed cell: they are no evidence."""
+        table = match_table(X, self.schema_, type(self).__name__)
+        given, observed = check_weights(sample_weight, len(table)), ~table.empty_rows()
+        weights = np.where(observed, 1.0 if given is None else given, 0.0)
+        if not weights.any():
+            raise NothingObservedError
+        return table, weights
+
     def _cost_and_weight(
         self, X: TableLike, sample_weight: ArrayLike | None
     ) -> tuple[float, float]:
-        """Sum over the rows that have an observed cell: the others are no evidence."""
-        table = match_table(X, self.schema_, type(self).__name__)
-        given, observed = check_weights(sample_weight, len(table)), ~table.empty_rows()
-        weights = observed * (1.0 if given is None else given)
-        if not weights.any():
-            raise NothingObservedError
+        table, weights = self._weighted_rows(X, sample_weight)
         return self._total_cost(table, weights), float(weights.sum())
 
 
