@@ -35,9 +35,11 @@ def test_the_report_has_the_figures_of_the_rows(found, heart, tmp_path):
     found.to_html(tmp_path / "report.html", title="Patients")
     page = Page((tmp_path / "report.html").read_text("utf-8"))
     assert "Patients The 303 rows fall into 2 segments" in page.text
+    members = np.eye(2)[found.labels_].T
+    risks = np.linalg.solve(members @ found.predict_proba(X), members @ y)  # by BCH
     for c in range(2):
         assert f"{np.sum(found.labels_ == c)} rows" in page.text
-        assert f"sick is 1 in {y[found.labels_ == c].mean():.0%} (46% overall)" in page.text
+        assert f"sick is 1 in {risks[c]:.0%} (46% overall), 95% interval" in page.text
     means = *X["max HR"].groupby(found.labels_).mean(), X["max HR"].mean()
     assert ["max HR", ": mean", *(f"{mean:.0f}" for mean in means)] in page.rows
     assert found.selection_.reason in page.text

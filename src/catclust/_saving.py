@@ -128,7 +128,9 @@ _RECORDS = RECORDS | {
             "clusters sizes n_unclustered radius spread traits outcomes profiles outcome_profiles"
         ),
     ),
-    "trait": Record(Trait, tags("cluster column level value overall strength text coverage interval")),
+    "trait": Record(
+        Trait, tags("cluster column level value overall strength text coverage interval")
+    ),
     "crosstab": Record(
         Crosstab,
         tags(

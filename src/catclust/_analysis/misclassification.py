@@ -78,7 +78,7 @@ def _is_share(outcomes: Grouping, profile: Profile) -> bool:
 
 
 def _profile(outcomes: Grouping, profile: Profile, inverse: Floats) -> Profile:
-    """The variance has the squared sampling weight of each copy of a row."""
+    """Correct the values. Their variance has the squared sampling weight of each copy of a row."""
     values, intervals = np.empty_like(profile.values), np.empty((*profile.values.shape, 2))
     is_share, relative = _is_share(outcomes, profile), outcomes.weights / outcomes.weights.max()
     outcomes = replace(outcomes, weights=relative)
