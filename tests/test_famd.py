@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
 import catclust as cc
 from catclust._fit import lanczos
@@ -110,6 +111,15 @@ def test_ten_thousand_levels():
     ratio = X.groupby("shop")["x"].transform("mean").var() / X["x"].var()
     model = cc.FAMD().fit(X.astype({"shop": "category"}))
     assert_allclose(model.explained_variance_, [1 + np.sqrt(ratio), 1])
+
+
+def test_threads_change_no_bit_of_a_wide_fit():
+    X = np.random.default_rng(0).integers([3000, 4, 4], size=(12_000, 3))
+    model, found = cc.FAMD(schema=cc.Schema(nominal=[0, 1, 2])), []
+    for n_threads in 1, 2:
+        with threadpool_limits(n_threads):
+            found.append(model.fit_transform(X))
+    assert_array_equal(*found)
 
 
 def test_an_unseen_level_is_a_gap_and_an_empty_row_is_central():

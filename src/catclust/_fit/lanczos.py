@@ -4,9 +4,11 @@ A scan of the table multiplies eight vectors in the time of one, which ARPACK ca
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import ThreadpoolController
 
 from catclust._machine import require_memory
 from catclust._report import warn
@@ -25,6 +27,14 @@ def leading_eigenpairs(
 
     Vectors are rows, here and for `multiply`. Eigenvalues of 0 are left out.
     """
+    with _thread_pools().limit(limits=1, user_api="blas"):  # more threads would reorder its sums
+        return _iterate(multiply, size, count)
+
+
+_thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
+
+
+def _iterate(multiply: Callable[[Floats], Floats], size: int, count: int) -> tuple[Floats, Floats]:
     step = min(size, BATCH * -(-count // BATCH))
     room = min(size, _BLOCKS_HELD * step)
     require_memory(
