@@ -22,3 +22,13 @@ def test_planted_groups_on_ten_seeds(make):
         found = cc.segment(X, random_state=seed)
         assert found.n_clusters_ == y.max() + 1, seed
         assert adjusted_rand_score(y, found.labels_) >= planted.FLOORS[make], seed
+
+
+def test_profile_of_a_million_rows(limit):
+    X, _ = cc.datasets.make_clusters(1_000_000, 5, n_numeric=4, random_state=0, frame="pandas")
+    weights = np.random.default_rng(0).lognormal(0, 0.5, len(X))
+    labels = cc.segment(X, 5, sample_weight=weights, random_state=0).labels_
+    profile = best_seconds(lambda: cc.describe(X, labels, sample_weight=weights).profile())
+    whole = best_seconds(lambda: cc.segment(X, 5, sample_weight=weights, random_state=0))
+    fit = whole - profile  # segment describes its result too
+    limit("Weighted profile of 1M rows, over the fit", profile / fit, 1, "x")

@@ -94,7 +94,8 @@ def _of_levels(
     points = [i for i, level in enumerate(column.levels) if level is not None]
     if column.is_ordered and len(points) >= _FEWEST_POINTS:
         table = replace(table, top_two=tuple(points[-2:]))
-    return _with_levels(grouping, table, column.levels, counts)
+    kept = np.flatnonzero(counts.any(axis=0) | column.is_ordered)  # a scale keeps its empty points
+    return _with_levels(grouping, table, [column.levels[i] for i in kept], counts[:, kept])
 
 
 def _of_numbers(grouping: Grouping, profile: Profile, role: Role, column: Column) -> Crosstab:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _CODE_NAME = re.compile(
 _SPARSE = 100  # times as many whole numbers in the range as there are values
 _GROSS = 10  # times the span of the middle 98%
 _MOST_LISTED = 12
+_WEIGHTS_NOTE = "Left out, because they are the rows' weights"
 
 
 def listed(names: Iterable[Hashable], schema: Schema) -> str:
@@ -41,6 +43,18 @@ def _distinct(cells: Cells) -> Array:
 
 def _identifies_rows(name: Hashable, cells: Cells, _: Array) -> bool:
     return is_identifier(name, cells) and not (isinstance(cells, Coded) and holds_sets(cells))
+
+
+def _holds_weights(weights: Sequence[Any], _: Hashable, cells: Cells, __: Array) -> bool:
+    """Tell a column that is proportional to one of these arguments."""
+    if not isinstance(cells, Numbers):
+        return False
+    for given in weights:
+        if np.shape(given) == cells.values.shape and np.ptp(own := np.asarray(given, float)) > 0:
+            top = own.argmax()
+            if np.allclose(own / own[top] * float(cells.values[top]), cells.values, 1e-6, 0):
+                return bool(cells.values[top] > 0)
+    return False
 
 
 def _is_named_as_code(name: Hashable, _: Cells, values: Array) -> bool:
@@ -75,7 +89,7 @@ _RULES = (  # the first that applies decides
 
 
 def prepare(
-    X: TableLike, schema: Schema | None, outcomes: Sequence[Hashable]
+    X: TableLike, schema: Schema | None, outcomes: Sequence[Hashable], weights: Sequence[Any] = ()
 ) -> tuple[Table, list[str]]:
     """Encode a table without its outcomes, and settle the columns that nobody declared."""
     source, schema = open_table(X), schema_of(X, schema)
@@ -85,7 +99,8 @@ def prepare(
     declarations = dict(zip(source.names, schema.declarations(source.names), strict=True))
     cells = read_unless_ignored(source, list(declarations.values()))
     changes: dict[Hashable, dict[str, Any]] = {}
-    decided: dict[_Rule, list[Hashable]] = {rule: [] for rule in _RULES}
+    rules = (_Rule(partial(_holds_weights, weights), Ignored, _WEIGHTS_NOTE), *_RULES)
+    decided: dict[_Rule, list[Hashable]] = {rule: [] for rule in rules}
     gaps: dict[tuple[int, ...], list[Hashable]] = {}
     for name, found in undeclared_columns(source, list(declarations.values()), cells).items():
         declared = declarations[name].missing_values
@@ -96,7 +111,7 @@ def prepare(
             gaps.setdefault(codes, []).append(name)
             column = without(column, codes, name)
         values = _distinct(column)
-        if rule := next((rule for rule in _RULES if rule.applies(name, column, values)), None):
+        if rule := next((rule for rule in rules if rule.applies(name, column, values)), None):
             decided[rule].append(name)
     n_left_out = sum(len(names) for rule, names in decided.items() if rule.kind is Ignored)
     has_others = n_left_out < sum(column is not None for column in cells)

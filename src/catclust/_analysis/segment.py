@@ -23,8 +23,8 @@ from catclust._analysis.segmentation import Segmentation, renumber
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability, resample
 from catclust._analysis.trials import Trials
-from catclust._analysis.weights import fitting_weights, rows_of_copies
-from catclust._checks import check_lengths, check_real, check_seed
+from catclust._analysis.weights import check_copies, fitting_weights, rows_of_copies
+from catclust._checks import check_lengths, check_real, check_seed, check_weights
 from catclust._cluster.kmeans import KMeans
 from catclust._cluster.latent_class import LatentClass
 from catclust._distance.metric import is_precomputed
@@ -111,7 +111,9 @@ def segment(
     names, outcomes = split_outcomes(X, gather(outcomes))
     schema = schema_of(X, method.schema if schema is None and method is not None else schema)
     aside, background, declared = split_background(X, background, schema, open_table(X).names)
-    given, notes = prepare(X, schema, [*names, *aside])
+    n_rows = open_table(X).n_rows
+    weights = check_weights(sample_weight, n_rows), check_copies(frequency_weight, n_rows)
+    given, notes = prepare(X, schema, [*names, *aside], weights)
     if background is not None:
         check_lengths(X=len(given), background=open_table(background).n_rows)
         with quietly():
@@ -134,6 +136,7 @@ def segment(
         found = job.in_order(job.without_small_segments(found))
         labels = renumber(found.model.labels_, found.numbering)
         stability = job.stability(found, labels)
+        selection = found.selection and job.as_delivered(found, found.selection, stability)
     if ks is not None:
         warn_of_few_clusters(n_found, ks if isinstance(ks, int) else ks[0])
     if found.model.n_clusters_ < n_found:
@@ -158,7 +161,6 @@ def segment(
     )  # fmt: skip
     if found.why_no_clusters and len(description.clusters) > 1:
         notes.append(f"{found.why_no_clusters} These segments are only bands of one group.")
-    selection = found.selection and _with_stability(found.selection, stability)
     notes += _notes_on(found.model)
     return Segmentation(
         found.model, description, stability, selection, tuple(notes), found.numbering,
@@ -185,6 +187,7 @@ class _Found:
     selection: Selection | None
     why_no_clusters: str | None
     numbering: Labels | None = None
+    refit: Trials | None = None  # the rows that are left, if small segments were set aside
 
 
 @dataclass(frozen=True)
@@ -309,7 +312,9 @@ class _Job:
             self.notes.append(
                 f"Rows too few for a segment, which only joined the nearest: {n_left_out:,}."
             )
-        return replace(found, model=model)
+        if model is found.model:
+            return found
+        return replace(found, model=model, refit=replace(found.trials, weights=weights))
 
     def in_order(self, found: _Found) -> _Found:
         """Sort segments by size, and equal ones by their centres, which no row order moves."""
@@ -352,13 +357,20 @@ class _Job:
         jaccard = resample(quick, sample, labels[rows], _FINAL_RESAMPLES, self.rng).jaccard
         return Stability(np.bincount(labels + 1)[1:], jaccard)
 
-
-def _with_stability(selection: Selection, stability: Stability) -> Selection:
-    """Make the chosen row tell of the segments that are delivered."""
-    lowest = np.where(
-        selection.k == selection.n_clusters_, stability.jaccard.min(), selection.stability
-    )
-    return replace(selection, stability=lowest)
+    def as_delivered(self, found: _Found, selection: Selection, stability: Stability) -> Selection:
+        """Make the chosen row tell of the final model, which may have been fitted again."""
+        model, k, trials = found.model, found.model.n_clusters_, found.refit or found.trials
+        labels = np.where(trials.row_weights > 0, model.labels_, -1)
+        figures = select_k.measure(trials, model, labels, k)[0]
+        shares = self.trials.shares(model.labels_)
+        figures |= {"stability": stability.jaccard.min(), "smallest": shares.min()}
+        others = selection.k != k
+        order = np.argsort(ks := np.append(selection.k[others], k))
+        columns: dict[str, Any] = {
+            name: np.append(getattr(selection, name)[others], value)[order]
+            for name, value in figures.items()
+        }
+        return replace(selection, n_clusters_=k, k=ks[order], **columns)
 
 
 def _notes_on(model: Clusterer) -> list[str]:

@@ -17,6 +17,7 @@ from catclust._checks import check_count, check_real, check_seed
 from catclust._cluster.latent_class import LatentClass
 from catclust._cluster.twostep.twostep import TwoStep
 from catclust._fit.base import Clusterer
+from catclust._model.mixture import Mixture
 from catclust._report import progress, quietly
 from catclust._table.blocks import Sparse
 from catclust._table.table import Table
@@ -196,21 +197,18 @@ def compare(
     with progress(verbose, "select_k", len(ks)) as advance:
         for k in ks:
             model = models[k] = trials.seeded(estimator, rng, n_clusters=k)
-            labels, cost, bic, evidence = _fit(trials, model, k)
-            shares = trials.shares(labels)
+            labels, mixture = _fit(trials, model)
+            line, evidence = measure(trials, model, labels, k, mixture)
             jaccard = resample(model, sample, labels[rows], n_resamples, rng).jaccard
-            # Too few distinct rows leave clusters out, which count as empty.
-            smallest = shares.min() if len(shares) >= k else 0
-            icl = evidence.icl + 2 * trials.stretch if evidence else math.nan
-            silhouette = trials.silhouette(labels, estimator._metric)
-            lines.append((cost, silhouette, bic, jaccard.min(initial=1), smallest, icl))
+            lines.append(line | {"stability": jaccard.min(initial=1)})
             tried += [evidence] if evidence else []
             advance()
-    figures = np.array(lines, np.float64).T
-    _, silhouettes, _, stability, smallest, _ = figures
+    figures = {name: np.array([line[name] for line in lines], np.float64) for name in lines[0]}
+    silhouettes, stability, smallest = (figures[n] for n in ("silhouette", "stability", "smallest"))
     one, verdict = None, None
     if isinstance(estimator, LatentClass) and tried:
-        one = _fit(trials, trials.seeded(estimator, rng, n_clusters=1, init="auto"), 1)[3]
+        whole_fit = trials.search(trials.seeded(estimator, rng, n_clusters=1, init="auto"))
+        one = Evidence.of(trials, whole_fit.mixture, 1)
     if tried:
         whole = Evidence.of(trials, trials.mixture_of(np.zeros(len(trials), np.int32)), 1)
         verdict = choose(one or whole, tried, min_share)
@@ -222,19 +220,39 @@ def compare(
         reason += " Not all of its clusters are stable, so treat them as tentative."
     if why_not := why_no_clusters(trials, one, tried, rng):
         best, reason = 1, why_not
-    return Selection(best, reason, not why_not, np.array(ks), *figures), models
+    return Selection(best, reason, not why_not, np.array(ks), **figures), models
 
 
-def _fit(trials: Trials, model: Clusterer, k: int) -> tuple[Labels, float, float, Evidence | None]:
-    """Give a model's labels, its cost, its own BIC, and its evidence as a mixture."""
+def _fit(trials: Trials, model: Clusterer) -> tuple[Labels, Mixture | None]:
+    """Give a model's labels, and the mixture of latent classes, which are left unfitted."""
     if isinstance(model, LatentClass):
         mixture = trials.search(model).mixture
-        found, stretch = Evidence.of(trials, mixture, k), trials.stretch
-        figures = stretch - found.log_likelihood, found.bic + 2 * stretch
-        return trials.labels_of(mixture), *figures, found if is_judged_as_mixture(trials) else None
-    labels, bic, evidence = trials.fit(model), math.nan, None
+        return trials.labels_of(mixture), mixture
+    return trials.fit(model), None
+
+
+def measure(
+    trials: Trials, model: Clusterer, labels: Labels, k: int, mixture: Mixture | None = None
+) -> tuple[dict[str, float], Evidence | None]:
+    """Give a fit's row of the table but for its stability, and its evidence as a mixture."""
+    shares, is_judged = trials.shares(labels), is_judged_as_mixture(trials)
+    cost, bic, evidence = vars(model).get("inertia_", math.nan), math.nan, None
+    if isinstance(model, LatentClass):
+        mixture = mixture or model._model_
+        trials = trials.packed_for(mixture)
+        evidence = Evidence.of(trials, mixture, k)
+        cost, bic = trials.stretch - evidence.log_likelihood, evidence.bic + 2 * trials.stretch
+    elif is_judged:
+        evidence = Evidence.of(trials, trials.mixture_of(labels), k, shares)
     if isinstance(model, TwoStep) and "bic" in (table := model.selection_):
         bic = next(iter(table["bic"][table["n_clusters"] == model.n_clusters_]), math.nan)
-    if is_judged_as_mixture(trials):
-        evidence = Evidence.of(trials, trials.mixture_of(labels), k, trials.shares(labels))
-    return labels, vars(model).get("inertia_", math.nan), bic, evidence
+    evidence = evidence if is_judged else None
+    line = {
+        "cost": cost,
+        "silhouette": trials.silhouette(labels, model._metric),
+        "bic": bic,
+        # Too few distinct rows leave clusters out, which count as empty.
+        "smallest": shares.min() if len(shares) >= k else 0,
+        "icl": evidence.icl + 2 * trials.stretch if evidence else math.nan,
+    }
+    return line, evidence

@@ -24,7 +24,7 @@ from catclust._model.summaries import Summaries
 from catclust._numeric import total_cost
 from catclust._sampling import bootstrap_copies, sample_rows
 from catclust._table.blocks import ALL_BLOCKS
-from catclust._table.table import Table, fit_table
+from catclust._table.table import Table, fit_table, gather, open_table, schema_of
 from catclust._typing import Array, Floats, Labels, TableLike
 from catclust.metrics import silhouette_score
 
@@ -67,12 +67,21 @@ class Trials:
             raise TypeError(f"estimator must be one of catclust's clusterers, not {estimator!r}.")
         data: Table | Array
         if is_precomputed(metric := estimator._metric):
-            data = rows_of(X, np.arange(open_distances(X).n_rows))
+            n_rows = open_distances(X).n_rows
+            data, rows = (
+                rows_of(X, np.arange(n_rows)),
+                rows_of_copies(frequency_weight, (n_rows, 0)),
+            )
+            data = data if rows is None else _take(data, rows)
         else:
-            data = fit_table(X, estimator.schema, METRICS[metric].reading, blocks=ALL_BLOCKS)
-        rows = rows_of_copies(frequency_weight, data.shape)
-        weights = fitting_weights(sample_weight, len(data), rows)
-        data = data if rows is None else _take(data, rows)
+            X = gather(X, estimator.schema)
+            schema = schema_of(X, estimator.schema)
+            source = open_table(X, schema)
+            n_rows = source.n_rows
+            if (rows := rows_of_copies(frequency_weight, (n_rows, len(source.names)))) is not None:
+                X = source.take(rows)
+            data = fit_table(X, schema, METRICS[metric].reading, blocks=ALL_BLOCKS)
+        weights = fitting_weights(sample_weight, n_rows, rows)
         return (
             cls(data, weights, estimator)
             if isinstance(estimator, LatentClass)
@@ -104,6 +113,16 @@ class Trials:
         training = reader._encode(self.data, self.weights)
         partition, prior = reader._pack(training.table)
         return Packed(training, prior, partition)
+
+    def packed_for(self, mixture: Mixture) -> "Trials":
+        """Pack the rows in the space of a mixture that was fitted apart, if it was."""
+        packed, space = self.packed, mixture.prior.space
+        if space.layout is packed.rows.space.layout:
+            return self
+        rows = replace(packed.rows, space=space, tiles=space.pack(packed.training.table), memo={})
+        trials = replace(self)
+        vars(trials)["packed"] = Packed(packed.training, mixture.prior, rows)
+        return trials
 
     def _packed_at(self, rows: Array) -> Packed:
         return self.packed.take(np.searchsorted(self.observed_rows, rows), self.row_weights[rows])
