@@ -10,7 +10,7 @@ INSTALL := $(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=$(BUILD) 
 	$(addprefix -Csetup-args=,$(SETUP))
 C_FILES = $(shell find include src tests examples -name '*.[ch]')
 
-.PHONY: build demo test test-arm test-install test-oldest sanitize sanitize-c sanitize-python lint format bench quality study clean
+.PHONY: build demo test test-arm test-browser test-install test-oldest sanitize sanitize-c sanitize-python lint format bench quality study clean
 
 build: $(VENV)/.has-package
 	@ninja --quiet -C $(BUILD)
@@ -26,6 +26,10 @@ test: build $(VENV)/.has-test
 test-arm: $(VENV)/.has-tools
 	meson setup --reconfigure build/arm --cross-file tests/native/aarch64.ini -Dpython=false -Dwerror=true
 	meson test -C build/arm --verbose compare_isas
+
+# Needs Debian's chromium. It leaves each page and its screenshots in build/browser.
+test-browser: build $(VENV)/.has-test $(VENV)/.has-browser
+	$(BIN)/pytest tests/browser/check_report.py --basetemp build/browser $(ARGS)
 
 # Installs the committed tree in every supported way. Needs g++, clang, libomp and pkg-config.
 test-install: $(VENV)/.has-tools

@@ -12,6 +12,7 @@ from typing import IO, Any, Protocol
 import scipy
 
 from catclust._analysis.crosstab import Crosstab
+from catclust._analysis.density import Density
 from catclust._analysis.describe import Description
 from catclust._analysis.drift import Tally
 from catclust._analysis.famd import FAMD
@@ -43,6 +44,7 @@ from catclust._cluster.nearest_neighbors import NearestNeighbors
 from catclust._cluster.rock import ROCK
 from catclust._cluster.seeded_kmeans import SeededKMeans
 from catclust._cluster.twostep.twostep import TwoStep
+from catclust._fit.fit_statistics import FitStatistics
 from catclust._model.file import container, format1
 from catclust._model.file.codec import Fields, Form, from_document, to_document
 from catclust._model.file.records import RECORDS, Record, tags
@@ -125,7 +127,17 @@ _RECORDS = RECORDS | {
         Description,
         tags(
             "row_counts effective_size background background_profiles crosstabs "
+            "set_aside density statistics "
             "clusters sizes n_unclustered radius spread traits outcomes profiles outcome_profiles"
+        ),
+    ),
+    "density": Record(Density, tags("shares commonest centres explained n_rows")),
+    "fit_statistics": Record(
+        FitStatistics,
+        tags(
+            "n_rows n_parameters log_likelihood aic bic adjusted_bic icl entropy mean_posteriors "
+            "n_starts n_replicated n_better bivariate_residuals likelihood_ratio p_value "
+            "bootstrap_ratios"
         ),
     ),
     "trait": Record(

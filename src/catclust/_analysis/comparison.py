@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from catclust._analysis.describe import Description
+from catclust._analysis.findings import Findings
 from catclust._analysis.profiles import Profile, Trait
 from catclust._typing import Floats
 
@@ -33,14 +33,14 @@ def colour_of(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 
 
-def compare_columns(description: Description, most: int) -> list[Line]:
+def compare_columns(description: Findings, most: int) -> list[Line]:
     """Take each cluster's strongest trait, then each one's next, and so on, up to `most` lines."""
     traits = [description.traits_of(cluster) for cluster in description.clusters]
     ranked = sorted(description.profiles, key=lambda profile: -profile.importance)
     return _lines(ranked, [trait for trait in chain(*zip_longest(*traits)) if trait], most)
 
 
-def compare_outcomes(description: Description) -> list[Line]:
+def compare_outcomes(description: Findings) -> list[Line]:
     """Give a line for each outcome, or for each of its levels that marks some cluster."""
     return _lines(description.outcome_profiles, description.outcomes, len(description.outcomes))
 

@@ -1,6 +1,5 @@
 """What sets each cluster apart."""
 
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -9,30 +8,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from catclust._analysis.crosstab import Crosstab, Role, crosstabs
-from catclust._analysis.full_profile import full_profile
+from catclust._analysis.density import Density
+from catclust._analysis.findings import SMALL_BASE, Findings, chance_correlation
 from catclust._analysis.grouping import Grouping
 from catclust._analysis.misclassification import profile_outcomes
 from catclust._analysis.profiles import Profile, Trait
 from catclust._analysis.profiling import profile_columns, profile_matrix
+from catclust._analysis.reportable import Reportable
 from catclust._analysis.significance import effective_sizes
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.weights import warn_if_left_out
+from catclust._analysis.wording import format_column
 from catclust._checks import check_lengths
+from catclust._cluster.latent_class import LatentClass
+from catclust._fit.fit_statistics import FitStatistics
 from catclust._report import quietly
 from catclust._table.blocks import Flags
 from catclust._table.kinds import Ignored
-from catclust._table.read.containers import build_container
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Declared, Schema
 from catclust._table.table import Table, fit_table, gather, open_table
 from catclust._typing import Floats, TableLike
 
-_TRAITS_PER_SENTENCE = 3
-_SMALL_BASE = 30
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Description(Tabular):
+class Description(Findings, Reportable):
     """The result of `describe`. ``to_frame`` gives a row per trait.
 
     Attributes
@@ -56,6 +55,10 @@ class Description(Tabular):
     profiles, outcome_profiles, background_profiles : tuple of Profile
         Each column's means or shares in every cluster. Of a wide sparse matrix, only the ten
         columns that mark each cluster most.
+    set_aside : tuple of str
+        The columns that are not described, as they are ignored or empty.
+    statistics : FitStatistics or None
+        Of latent classes, without fresh starts or residuals.
 
     Examples
     --------
@@ -64,138 +67,8 @@ class Description(Tabular):
     array([2., 1.])
     """
 
-    clusters: tuple[Hashable, ...]
-    sizes: Floats
-    n_unclustered: int
-    radius: Floats
-    spread: Floats
-    traits: tuple[Trait, ...]
-    outcomes: tuple[Trait, ...]
-    profiles: tuple[Profile, ...]
-    outcome_profiles: tuple[Profile, ...]
-    row_counts: Floats | None = None
-    effective_size: float | None = None
-    background: tuple[Trait, ...] = ()
-    background_profiles: tuple[Profile, ...] = ()
-    crosstabs: tuple[Crosstab, ...] = ()
-
-    @property
-    def counts(self) -> Floats:
-        """Each cluster's rows, with their copies but without sampling weights."""
-        return self.sizes if self.row_counts is None else self.row_counts
-
-    @property
-    def shares(self) -> Floats:
-        """Each cluster's share of the clustered weight."""
-        return np.asarray(self.sizes / self.sizes.sum())
-
-    @property
-    def is_weighted(self) -> bool:
-        """Whether the rows have unequal sampling weights."""
-        return bool(self._n_effective < self.counts.sum() * (1 - 1e-9))
-
-    @property
-    def _n_effective(self) -> float:
-        return self.effective_size or float(self.sizes.sum())
-
-    def profile(self, library: str = "pandas") -> TableLike:
-        """Give every level and number by cluster, as a data frame with a row for each.
-
-        Parameters
-        ----------
-        library : {"pandas", "polars", "pyarrow"}
-
-        Returns
-        -------
-        data frame
-            ``role``, ``column``, ``heading``, ``statistic``, ``level`` and ``cluster`` name a
-            figure. It has a ``value``, the ``overall`` one and their ``index``; the ``base``,
-            ``effective_base`` and ``missing`` share; ``p_value`` and ``p_adjusted`` against the
-            other clusters; and ``text`` and ``overall_text`` for a reader.
-
-        Examples
-        --------
-        >>> import catclust as cc
-        >>> about = cc.describe({"age": [20, 30, 70]}, [0, 0, 1])
-        >>> about.profile().query("statistic == 'median'")["value"].tolist()
-        [25.0, 70.0]
-        """
-        if self.profiles and not self.crosstabs:
-            raise ValueError("This file holds no full profile. Use describe(X, model).profile().")
-        return build_container(library, full_profile(self.crosstabs, self.clusters, self.sizes))
-
-    @property
-    def importance(self) -> dict[Hashable, float]:
-        """The share of each column's variance that the clusters explain, highest first."""
-        ranked = sorted(self.profiles, key=lambda profile: -profile.importance)
-        return {profile.column: profile.importance for profile in ranked}
-
-    def _best_explained(self) -> list[tuple[str, float]]:
-        ranked = sorted(self.profiles, key=lambda profile: -profile.importance)
-        return [(p.heading, p.importance) for p in ranked if p.importance >= 0.005]
-
-    def traits_of(self, cluster: Hashable) -> list[Trait]:
-        """List the traits of one cluster that are more than chance, the strongest first."""
-        return self._beyond_chance(self.traits, cluster)
-
-    def _beyond_chance(self, traits: Sequence[Trait], cluster: Hashable) -> list[Trait]:
-        noise = _noise(self._n_effective)
-        return [trait for trait in traits if trait.cluster == cluster and trait.evidence > noise]
-
-    @property
-    def sentences(self) -> dict[Hashable, str]:
-        """A short sentence for each cluster."""
-        texts = [[t.text for t in self.traits_of(c)[:_TRAITS_PER_SENTENCE]] for c in self.clusters]
-        return {
-            cluster: ("; ".join(parts) or "Nothing sets it apart") + "."
-            for cluster, parts in zip(self.clusters, texts, strict=True)
-        }
-
-    def _columns(self) -> dict[Hashable, list[Any]]:
-        traits = self.traits + self.outcomes
-        return {
-            "cluster": [trait.cluster for trait in traits],
-            "column": [str(trait.column) for trait in traits],
-            "level": [None if trait.level is None else str(trait.level) for trait in traits],
-            **{
-                name: [getattr(t, name) for t in traits]
-                for name in ("value", "overall", "strength", "text")
-            },
-            "is_outcome": [False] * len(self.traits) + [True] * len(self.outcomes),
-        }
-
-    def _shown(self) -> dict[Hashable, list[Any]]:
-        """Give a line per trait, so that the table fits a terminal."""
-        lines: list[tuple[Any, ...]] = []
-        for c, cluster in enumerate(self.clusters):
-            texts = [trait.text for trait in self.traits_of(cluster)[:_TRAITS_PER_SENTENCE]]
-            texts = texts or ["nothing"]
-            marked = self._beyond_chance(self.background, cluster)[:_TRAITS_PER_SENTENCE]
-            texts += [f"background: {trait.text}" for trait in marked]
-            texts += [
-                f"outcome: {trait.text}" for trait in self.outcomes if trait.cluster == cluster
-            ]
-            size = f"{self.counts[c]:,.0f} ({self.shares[c]:.0%})"
-            lines.append(
-                (cluster, size, f"{self.radius[c]:.2f}", f"{self.spread[c]:.2f}", texts[0])
-            )
-            lines += [("", "", "", "", text) for text in texts[1:]]
-        header = ("cluster", "size", "radius", "spread", "what sets it apart")
-        return dict(zip(header, map(list, zip(*lines, strict=True)), strict=True))
-
-    def _remark(self) -> str:
-        top = [f"{heading} ({share:.0%})" for heading, share in self._best_explained()]
-        remark = f"Columns best explained: {', '.join(top[:5])}.\n" if top else ""
-        if self.is_weighted:
-            remark += (
-                "Sizes count rows, and all else is weighted. The effective sample size is "
-                f"{self._n_effective:,.0f}.\n"
-            )
-        if any(trait.interval for trait in self.outcomes):
-            remark += "Outcomes with intervals are corrected for misclassification (BCH).\n"
-        if self.n_unclustered:
-            remark += f"Rows in no cluster: {self.n_unclustered:,}."
-        return remark
+    def _report_parts(self) -> dict[str, Any]:
+        return {"description": self}
 
 
 def describe(
@@ -229,7 +102,7 @@ def describe(
     -------
     Description
         It prints as a table, and has ``sizes``, ``radius``, ``spread``, ``traits``,
-        ``importance``, ``sentences``, ``to_frame()`` and ``profile()``.
+        ``importance``, ``sentences``, ``to_frame()``, ``profile()`` and ``to_html()``.
 
     Examples
     --------
@@ -272,6 +145,8 @@ def describe(
         behind = _Part.of(beside, *profile_columns(beside), "background")
     is_unclustered = (grouping.codes < 0) & (grouping.weights > 0)
     counts, sizes, _ = grouping.bases()
+    tables = basis.crosstabs + behind.crosstabs + results.crosstabs
+    profiled = {table.profile.column for table in tables}
     return Description(
         grouping.clusters,
         sizes,
@@ -286,13 +161,26 @@ def describe(
         grouping.effective_size,
         behind.traits,
         behind.profiles,
-        basis.crosstabs + behind.crosstabs + results.crosstabs,
+        tables,
+        () if matrix else _set_aside(X, fitted, profiled),
+        None if matrix or not profiles else Density.of(grouping, names),
+        brief_statistics(labels, X, grouping.effective(grouping.weights)),
     )
 
 
-def _noise(n_rows: float) -> float:
-    """Give the correlation that chance seldom reaches in so many rows."""
-    return min(0.5, 2.5 / math.sqrt(n_rows))
+def _set_aside(X: TableLike, schema: Schema, profiled: set[Hashable]) -> tuple[str, ...]:
+    """Name the columns that have no profile, with any that a fitted model never had."""
+    source = open_table(X)
+    names = source.names if source.named and schema.named else schema.names
+    return tuple(format_column(n, schema.titles.get(n)) for n in names if n not in profiled)
+
+
+def brief_statistics(model: Any, X: TableLike, weights: Floats | None) -> FitStatistics | None:
+    """Give those statistics of latent classes that take only a scan, or None for another model."""
+    if not isinstance(model := getattr(model, "model_", model), LatentClass):
+        return None
+    with quietly():
+        return model.fit_statistics(X, weights, n_starts=0, residuals=False, random_state=0)
 
 
 class _Part(NamedTuple):
@@ -312,14 +200,14 @@ class _Part(NamedTuple):
         counts, judged = grouping.bases()[0], []
         for trait in traits:
             table, c, text = tables[trait.column], order[trait.cluster], trait.text
-            if (base := table.bases[c]) < min(_SMALL_BASE, counts[c]):
+            if (base := table.bases[c]) < min(SMALL_BASE, counts[c]):
                 text += f", on a base of {base:.0f}"
             n_observed = effective_sizes(table.weights.sum(), table.squared_weights.sum())
             coverage = min(1, float(n_observed) / grouping.effective_size)
             judged.append(replace(trait, text=text, coverage=coverage))
         judged.sort(key=lambda trait: (order[trait.cluster], -round(trait.evidence, 9)))
         # In a column that few rows answer, luck alone explains a large share.
-        noise = _noise(grouping.effective_size)
+        noise = chance_correlation(grouping.effective_size)
         lucky = {t.column for t in judged if t.coverage < 0.5}
         lucky -= {t.column for t in judged if t.evidence > noise}
         profiles = [replace(p, importance=0.0) if p.column in lucky else p for p in profiles]

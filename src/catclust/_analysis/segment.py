@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from catclust._analysis import select_k
-from catclust._analysis.describe import describe, split_background, split_outcomes
+from catclust._analysis.describe import brief_statistics, describe, split_background, split_outcomes
 from catclust._analysis.drift import tally_columns
 from catclust._analysis.evidence import Evidence
 from catclust._analysis.mixture_search import MixtureSearch
@@ -159,6 +159,9 @@ def segment(
         given, by, schema=given.schema, outcomes=outcomes, background=background,
         sample_weight=sample_weight, frequency_weight=frequency_weight,
     )  # fmt: skip
+    if description.statistics is None:
+        statistics = brief_statistics(found.model, table, trials.weights)
+        description = replace(description, statistics=statistics)
     if found.why_no_clusters and len(description.clusters) > 1:
         notes.append(f"{found.why_no_clusters} These segments are only bands of one group.")
     notes += _notes_on(found.model)

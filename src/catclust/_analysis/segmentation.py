@@ -1,11 +1,9 @@
 """The result of `segment`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -14,6 +12,7 @@ from numpy.typing import ArrayLike
 from catclust._analysis.describe import Description
 from catclust._analysis.drift import Drift, Tally, compare
 from catclust._analysis.recency import Backdated, DateLike, predict_as_of
+from catclust._analysis.reportable import Reportable
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability
 from catclust._analysis.tabular import Tabular
@@ -22,7 +21,6 @@ from catclust._checks import check_count, check_weights
 from catclust._cluster.latent_class import LatentClass
 from catclust._fit.base import Clusterer
 from catclust._fit.fit_statistics import FitStatistics
-from catclust._lazy import require_extra
 from catclust._numeric import effective_weights
 from catclust._report import quietly
 from catclust._table.blocks import Set
@@ -31,12 +29,10 @@ from catclust._table.table import Table, gather, match_table
 from catclust._typing import Floats, Labels, TableLike
 
 _WithUnseen = tuple[Labels, dict[Hashable, float]]
-_Path = str | PathLike[str]
-_Names = Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Segmentation(Tabular):
+class Segmentation(Tabular, Reportable):
     """The result of `segment`. ``to_frame`` gives a row per segment.
 
     Attributes
@@ -241,38 +237,9 @@ class Segmentation(Tabular):
                 shares[column.name] = float(coded.counts[unseen].sum() / len(coded))
         return shares
 
-    @overload
-    def to_html(self, path: None = None, *, title: str = ..., names: _Names = ...) -> str: ...
-    @overload
-    def to_html(self, path: _Path, *, title: str = ..., names: _Names = ...) -> None: ...
-    def to_html(
-        self, path: _Path | None = None, *, title: str = "Segments", names: _Names = None
-    ) -> str | None:
-        """Write a report as one web page, which needs no other file. It needs the `plot` extra.
-
-        The page has each segment's shares and means, and lists no rows.
-
-        Parameters
-        ----------
-        path : str or path, optional
-        title : str
-        names : list of str, optional
-            What to call each segment, in the order of the labels.
-
-        Returns
-        -------
-        str or None
-            The page, if there is no `path` to write it to.
-        """
-        require_extra("plot", "jinja2", "to_html")
-        from catclust._analysis.report import render  # noqa: PLC0415 - optional
-
-        parts = self.description_, self.stability_, self.selection_, self.notes_
-        page = render(*parts, title, names, has_clusters=self.has_clusters_)
-        if path is None:
-            return page
-        Path(path).write_bytes(page.encode(errors="replace"))
-        return None
+    def _report_parts(self) -> dict[str, Any]:
+        names = "description", "stability", "selection", "notes", "has_clusters"
+        return {name: getattr(self, f"{name}_") for name in names}
 
     def profile(self, library: str = "pandas") -> TableLike:
         """Give every level and number by segment, as `Description.profile` does."""

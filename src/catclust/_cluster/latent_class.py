@@ -314,6 +314,7 @@ class LatentClass(CentreClusterer):
         *,
         n_starts: int = 20,
         n_bootstrap: int = 0,
+        residuals: bool = True,
         random_state: Seed = None,
     ) -> FitStatistics:
         """Give the figures by which latent classes are reported. The model is not changed.
@@ -326,6 +327,8 @@ class LatentClass(CentreClusterer):
             Fresh starts, on up to 10,000 of the rows, to see how often this optimum is found again.
         n_bootstrap : int
             Simulated tables, to test this many classes against one fewer. 99 is usual.
+        residuals : bool
+            Whether to give bivariate residuals, whose cost grows with the square of the columns.
         random_state : int, NumPy generator or None
 
         Returns
@@ -337,7 +340,14 @@ class LatentClass(CentreClusterer):
         rows = np.flatnonzero(weights)
         table = replace(table, weights=weights).take(rows)
         em = replace(self._em(self._model_.prior), covariance=cast("Any", self.covariance_))
-        return fit_statistics(em, self._model_, table, *counts, check_seed(random_state))
+        return fit_statistics(
+            em,
+            self._model_,
+            table,
+            *counts,
+            check_seed(random_state),
+            check_flag("residuals", residuals),
+        )
 
     def _weighted_rows(self, X: TableLike, sample_weight: ArrayLike | None) -> tuple[Table, Floats]:
         """Give no weight to rows without an observed cell: they are no evidence."""

@@ -124,6 +124,7 @@ def fit_statistics(
     n_starts: int,
     n_bootstrap: int,
     rng: np.random.Generator,
+    residuals: bool,
 ) -> FitStatistics:
     """Judge a mixture on rows of its schema, each with a positive weight and an observed cell."""
     k, n, p = mixture.n_clusters, float(table.total_weight), mixture.n_parameters
@@ -137,11 +138,14 @@ def fit_statistics(
     doubt, bic = -float(np.sum(shares * safe_log(posteriors))), deviance + p * math.log(n)
     labels = posteriors.argmax(axis=1)
     by_label = np.column_stack([np.bincount(labels, own, k) for own in shares.T])
+    pairs = {}
+    if residuals:
+        pairs = bivariate_residuals(mixture, PlainRows.of(mixture.prior.space, table), shares)
     return FitStatistics(
         n, p, -deviance / 2, deviance + 2 * p, bic, deviance + p * math.log((n + 2) / 24),
         bic + 2 * doubt, 1 - doubt / (n * math.log(k)) if k > 1 else math.nan,
         ratio(by_label, by_label.sum(axis=1, keepdims=True)),
         n_starts, *replications(em, mixture, table, n_starts, rng),
-        bivariate_residuals(mixture, PlainRows.of(mixture.prior.space, table), shares),
+        pairs,
         found, p_value, ratios,
     )  # fmt: skip
