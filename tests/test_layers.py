@@ -66,7 +66,7 @@ def graph():
     graph = {module: set() for module in MODULES}
     for path in FILES:
         graph[name_of(path)] |= imports_of(path)
-    assert "catclust._analysis.report" in graph["catclust._analysis.segmentation"]  # in a method
+    assert "catclust._analysis.report" in graph["catclust._analysis.reportable"]  # in a method
     assert "catclust._saving" in graph["catclust"]  # relative, in the stub
     return graph
 

@@ -51,6 +51,7 @@ def test_the_report_has_the_figures_of_the_rows(found, heart, tmp_path):
         assert f"sick is 1 in {risks[c]:.0%} (46% overall), 95% interval" in page.text
     means = *X["max HR"].groupby(found.labels_).mean(), X["max HR"].mean()
     assert ["max HR", ": mean", *(f"{mean:.0f}" for mean in means)] in page.rows
+    assert [row[-1] for row in page.rows if row[:2] == ["sick", ": 1"]] == ["46%"]
     assert found.selection_.reason in page.text
 
 

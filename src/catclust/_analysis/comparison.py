@@ -1,6 +1,7 @@
 """Clusters side by side, as the picture of profiles and the report both show them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -54,11 +55,19 @@ def _lines(profiles: Sequence[Profile], traits: Sequence[Trait], most: int) -> l
         chosen.setdefault(key, trait.level)
     kept = {(column, level) for (column, _), level in list(chosen.items())[:most]}
     return [
-        _line(profile, i)
+        _line(as_share(profile), i)
         for profile in profiles
         for i, level in enumerate(profile.levels)
         if (profile.column, level) in kept
     ]
+
+
+def as_share(profile: Profile) -> Profile:
+    """Show a number that is 0 or 1, and so has the variance p(1 - p), as the share of 1."""
+    p = profile.overall[0] if profile.unit == "number" else 0
+    if 0 < p < 1 and np.isclose(profile.variance, p * (1 - p), rtol=1e-9, atol=0):
+        return replace(profile, unit="share", levels=(1,), labels=())
+    return profile
 
 
 def _line(profile: Profile, i: int) -> Line:

@@ -40,9 +40,7 @@ def render(
     if names is not None and (isinstance(names, str | dict) or len(names) != k):
         raise ValueError(f"names must list one name for each of the {k} segments, not {names!r}.")
     if statistics is not None and (n_classes := len(statistics.mean_posteriors)) != k:
-        raise ValueError(
-            f"statistics are of {n_classes} classes, but there are {k} segments."
-        )
+        raise ValueError(f"statistics are of {n_classes} classes, but there are {k} segments.")
     segments = _segments(description, names, stability)
     files = resources.files("catclust._analysis")
     environment = Environment(
@@ -83,7 +81,7 @@ def _segments(
     """Give what each segment's card shows."""
 
     def bars(traits: Sequence[Trait], profiles: Sequence[Profile], cluster: Any) -> list[Any]:
-        by_column = {profile.column: profile for profile in profiles}
+        by_column = {profile.column: comparison.as_share(profile) for profile in profiles}
         return [_bars(t, by_column[t.column]) for t in traits if t.cluster == cluster]
 
     about, segments = description, []
