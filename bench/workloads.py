@@ -82,3 +82,34 @@ def documents(n_rows, n_words=50_000, n_topics=20, length=60):
     counts = sparse.csr_matrix(parts, (n_rows, n_words))
     counts.sum_duplicates()
     return TfidfTransformer().fit_transform(counts)
+
+
+def census(n_rows):
+    """Resampled Adult rows. A tenth of the cells come from other rows, and no row repeats."""
+    rng = np.random.default_rng(0)
+    n_adults = len(adult())
+    own = rng.integers(n_adults, size=n_rows)
+
+    def draw(column):
+        borrowed = rng.random(n_rows) < 0.1
+        others = rng.integers(n_adults, size=n_rows)
+        return column.array.take(np.where(borrowed, others, own))
+
+    frame = pd.DataFrame({name: draw(column) for name, column in adult().items()})
+    frame["fnlwgt"] *= rng.uniform(0.9, 1.1, n_rows)
+    return frame
+
+
+def gower_coordinates(frame):
+    """Numbers whose Manhattan distances are the Gower distances of a frame with no gaps."""
+    numbers, codes = split(frame)
+    return np.hstack([numbers / np.ptp(numbers, axis=0), one_hot(codes) / 2]) / frame.shape[1]
+
+
+def blobs(n_rows, n_columns=4, n_blobs=20):
+    """Gaussian clouds that overlap, and differ in spread."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(n_blobs, size=n_rows)
+    centres = rng.uniform(0, 20, (n_blobs, n_columns))
+    spreads = rng.uniform(0.3, 1.5, n_blobs)
+    return centres[labels] + spreads[labels, None] * rng.normal(size=(n_rows, n_columns))
