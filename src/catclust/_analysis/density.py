@@ -35,13 +35,17 @@ class Density(State):
         if len(rows) > _MOST_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
         table = grouping.table.take(rows)
-        changes = {name: {"kind": Ignored} for name in left_out}
         if table.empty_rows().all():
             return None
-        with quietly():
-            table = fit_table(
-                table, schema.declaring(schema.names, changes), "mixed", None, ALL_BLOCKS
-            )
+        changes = {
+            name: {"kind": Ignored}
+            for name in left_out
+            if name in schema.names and not schema[name].is_ignored
+        }
+        if changes or len(rows) < len(grouping.table):  # the axes need these rows' own means
+            declared = schema.declaring(schema.names, changes)
+            with quietly():
+                table = fit_table(table, declared, "mixed", None, ALL_BLOCKS)
         present, codes = np.unique(grouping.codes[rows], return_inverse=True)
         sample = replace(
             grouping,
