@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, mutual_info_score
 
@@ -101,12 +101,23 @@ def test_trials_do_not_type_the_table_again(monkeypatch):
 
 
 def test_redundancy_follows_its_definition():
-    X = pd.DataFrame(np.random.default_rng(0).choice(list("abc"), (3000, 3)), columns=list("xyz"))
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice(list("abc"), (3000, 6)), columns=list("uvwxyz"))
     X["again"], X["coarse"] = X["x"].str.upper(), X["y"] == "a"
-    told = [[mutual_info_score(X[a], X[b]) / mutual_info_score(X[a], X[a]) for b in X] for a in X]
-    expected = 1 / np.sum(np.power(told, redundancy.POWER), axis=1)
-    found = redundancy.redundancy_weights(cc.encode(X))
-    assert_allclose(list(found.values()), expected / expected.mean(), rtol=0.01)
+    shared = mutual_info_score(X["y"], X["coarse"]) / mutual_info_score(X["y"], X["y"])
+    repeats = {"x": 2, "again": 2, "y": 1 + shared, "coarse": 1 + shared}
+    expected = {name: (1 + shared / 2) / count for name, count in repeats.items()}
+    assert redundancy.discounts(cc.encode(X)) == pytest.approx(expected, rel=0.01)
+
+
+def test_repeats_make_segments_only_if_nothing_else_does():
+    X, y = cc.datasets.make_clusters(600, 2, noise=0.5, random_state=0, frame="pandas")
+    rng = np.random.default_rng(0)
+    region = rng.choice(["north", "south"], len(X))
+    copies = {f"region{j}": region for j in range(8)}
+    assert adjusted_rand_score(y, cc.segment(X.assign(**copies), 2, random_state=0).labels_) > 0.7
+    shuffled = X.apply(lambda column: rng.permutation(column.to_numpy())).assign(**copies)
+    assert adjusted_rand_score(region, cc.segment(shuffled, random_state=0).labels_) == 1
 
 
 @pytest.mark.parametrize(

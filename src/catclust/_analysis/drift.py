@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import rel_entr
 
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.wording import format_column, format_level, format_share, tell_apart
 from catclust._numeric import effective_weights, ratio
 from catclust._sampling import sample_rows
@@ -23,6 +22,7 @@ from catclust._table.column import MISSING, Column
 from catclust._table.kinds import measurements
 from catclust._table.schema import Schema
 from catclust._table.table import Table, match_table
+from catclust._table.tabular import Tabular
 from catclust._typing import Array, Floats, Labels
 
 _MOST_ROWS = 50_000  # that are tallied at a fit; they know a share to within half a point

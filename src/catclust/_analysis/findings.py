@@ -11,9 +11,9 @@ from catclust._analysis.crosstab import Crosstab
 from catclust._analysis.density import Density
 from catclust._analysis.full_profile import full_profile
 from catclust._analysis.profiles import Profile, Trait
-from catclust._analysis.tabular import Tabular
 from catclust._fit.fit_statistics import FitStatistics
 from catclust._table.read.containers import build_container
+from catclust._table.tabular import Tabular
 from catclust._typing import Floats, TableLike
 
 _TRAITS_PER_SENTENCE = 3

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
-from catclust._analysis.tabular import Tabular
 from catclust._checks import check_weights
 from catclust._machine import require_memory
 from catclust._table.labels import code_labels
+from catclust._table.tabular import Tabular
 from catclust._typing import Array, Floats, TableLike
 
 

@@ -18,7 +18,6 @@ from catclust._analysis.losses import (
     entry_rows,
     student_loss,
 )
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.wording import format_column, format_level
 from catclust._checks import check_count
 from catclust._numeric import ratio
@@ -26,6 +25,7 @@ from catclust._table.blocks import Block, Set
 from catclust._table.cells import as_coded
 from catclust._table.column import Column
 from catclust._table.schema import Schema
+from catclust._table.tabular import Tabular
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
 # Gives the negative log-likelihood of each value, among the others of its group.

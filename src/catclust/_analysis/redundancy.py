@@ -4,22 +4,32 @@ Latent classes take the columns to be independent, so two codings of one answer 
 """
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import xlogy
 
+from catclust._analysis.structure import has_structure
 from catclust._numeric import ratio
 from catclust._table.cells import as_coded
 from catclust._table.table import Table
 from catclust._typing import Floats
 
-POWER = 1.5  # of the uncertainty coefficient; `make quality ARGS=--constants` tries others
+LEAST_SHARED = 0.3  # of both entropies, in a repeat; `make quality ARGS=--constants` tries others
 _MOST_LEVELS, _MOST_IN_ALL = 50, 1000
 
 
 def redundancy_weights(table: Table) -> dict[Hashable, float]:
-    """Weigh each category by 1 / the number of columns that tell it. The weights average 1."""
+    """Give the weights under 1, or none if the repeats are all that there is to find."""
+    weights, schema = discounts(table), table.schema
+    others = tuple(replace(c, weight=0.0) if c.name in weights else c for c in schema.columns)
+    rest = replace(table, schema=replace(schema, columns=others))
+    return weights if weights and has_structure(rest, np.random.default_rng(0)) else {}
+
+
+def discounts(table: Table) -> dict[Hashable, float]:
+    """Weigh down the categories that have more repeats than the median one."""
     used = [
         (column, as_coded(cells))
         for column, cells in zip(table.schema.columns, table.cells, strict=True)
@@ -34,8 +44,10 @@ def redundancy_weights(table: Table) -> dict[Hashable, float]:
     slots = (codes + np.cumsum(widths) - widths)[rows, columns]
     indicators = csr_array((np.ones(len(rows)), (rows, slots)), (len(table), sum(widths)))
     told = _uncertainty((indicators.T @ indicators).toarray(), np.repeat(range(len(used)), widths))
-    weights = 1 / np.maximum(np.sum(told**POWER, axis=1), 1)
-    return {c.name: float(w) for (c, _), w in zip(used, weights / weights.mean(), strict=True)}
+    shared = np.minimum(told, told.T)
+    repeats = np.sum(shared, axis=1, where=(shared > LEAST_SHARED) | np.eye(len(used), dtype=bool))
+    weights = (np.median(repeats) / repeats).tolist()
+    return {c.name: weight for (c, _), weight in zip(used, weights, strict=True) if weight < 1}
 
 
 def _uncertainty(burt: Floats, owners: Floats) -> Floats:

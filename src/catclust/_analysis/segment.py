@@ -40,7 +40,6 @@ _MOST_SEGMENTS, _ROWS_PER_SEGMENT = 20, 5
 _USUAL_SEGMENTS = 10  # the most that are tried with a given method, where each k is a whole fit
 _SEARCH_RESAMPLES, _FINAL_RESAMPLES, _RESAMPLE_STARTS = 4, 10, 4
 _RESAMPLED_CELLS, _MOST_TRIMS = 2e4, 4
-_DISCOUNTED = 0.7  # of the usual weight, under which a note names the column
 _POWERS = {"euclidean": 2, "sqeuclidean": 2, "cosine": 2, "manhattan": 1}  # of metrics with units
 
 
@@ -235,8 +234,8 @@ class _Job:
         sample = self.trials.sample(select_k.JUDGED_ROWS)[0]
         assert isinstance(sample.data, Table)
         factors = redundancy_weights(sample.data.take(sample.observed_rows))
-        if repeating := [name for name, factor in factors.items() if factor < _DISCOUNTED]:
-            names = listed(repeating, self.table.schema)
+        if factors:
+            names = listed(factors, self.table.schema)
             self.notes.append(f"Given less weight, as they repeat others: {names}.")
         trials = replace(self.fitted, reader=LatentClass(schema=self._weighted(factors)))
         ks = [given] if isinstance(given, int) else given or self._up_to(_MOST_SEGMENTS)

@@ -15,7 +15,6 @@ from catclust._analysis.recency import Backdated, DateLike, predict_as_of
 from catclust._analysis.reportable import Reportable
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.typing_tool import TypingTool, build_tool
 from catclust._checks import check_count, check_weights
 from catclust._cluster.latent_class import LatentClass
@@ -26,6 +25,7 @@ from catclust._report import quietly
 from catclust._table.blocks import Set
 from catclust._table.cells import as_coded
 from catclust._table.table import Table, gather, match_table
+from catclust._table.tabular import Tabular
 from catclust._typing import Floats, Labels, TableLike
 
 _WithUnseen = tuple[Labels, dict[Hashable, float]]

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from catclust._analysis.evidence import Evidence, choose
 from catclust._analysis.stability import STABLE, resample
 from catclust._analysis.structure import has_structure
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.trials import Trials
 from catclust._checks import check_count, check_real, check_seed
 from catclust._cluster.latent_class import LatentClass
@@ -21,6 +20,7 @@ from catclust._model.mixture import Mixture
 from catclust._report import progress, quietly
 from catclust._table.blocks import Sparse
 from catclust._table.table import Table
+from catclust._table.tabular import Tabular
 from catclust._typing import Array, Floats, Labels, Seed, TableLike
 
 JUDGED_ROWS = 3000

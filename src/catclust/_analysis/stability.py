@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.trials import Trials
 from catclust._analysis.weights import warn_if_left_out
 from catclust._checks import check_count, check_seed
 from catclust._fit.base import Clusterer
 from catclust._report import progress, quietly
+from catclust._table.tabular import Tabular
 from catclust._typing import Array, Floats, Labels, Seed, TableLike
 
 STABLE, DISSOLVED = 0.75, 0.5

@@ -15,7 +15,6 @@ import numpy as np
 from scipy.special import softmax
 
 from catclust._analysis.recency import DateLike, predict_as_of
-from catclust._analysis.tabular import Tabular
 from catclust._analysis.wording import format_column
 from catclust._cluster.latent_class import LatentClass
 from catclust._fit import m_step
@@ -28,6 +27,7 @@ from catclust._table.read.lazy import is_lazy
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema
 from catclust._table.table import Table, open_table
+from catclust._table.tabular import Tabular
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
 _FOLDS = 5
