@@ -118,7 +118,8 @@ modules = {
     'algorithms/hierarchical/lance_williams.c',
     'algorithms/hierarchical/linkage.c',
     'algorithms/hierarchical/prim.c',
-    'algorithms/hierarchical/single_linkage.c',
+    'algorithms/hierarchical/spanning.c',
+    'algorithms/hierarchical/spanning_scan.c',
   ],
   'twostep': [
     'algorithms/twostep/assign.c',

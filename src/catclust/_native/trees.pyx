@@ -1,5 +1,7 @@
 """Agglomerative and divisive trees."""
 
+from libc.stdint cimport int64_t
+
 from catclust._native cimport core
 from catclust._native.core cimport catclust_linkage_spec
 from catclust._native.distance cimport Source
@@ -12,6 +14,22 @@ import numpy as np
 cdef extern from "algorithms/hierarchical/hierarchical.h" nogil:
     core.catclust_status cc_diana(
         const core.catclust_source *, const double *, double *, const core.catclust_options *)
+
+
+cdef extern from "algorithms/hierarchical/spanning.h" nogil:
+    ctypedef struct cc_merge:
+        int64_t a
+        int64_t b
+        double height
+
+    ctypedef struct cc_spanning_spec:
+        const double *cores
+        int64_t n_neighbours
+        const int64_t *neighbours
+        const double *distances
+
+    core.catclust_status cc_spanning_tree(
+        const core.catclust_source *, cc_spanning_spec, cc_merge *, const core.catclust_options *)
 
 
 METHODS = {
@@ -51,3 +69,27 @@ def diana(Source source not None, const double[::1] weights):
     with nogil:
         call.check(cc_diana(&source.source, row_weights, &tree[0, 0], &call.options))
     return tree.base
+
+
+def spanning_tree(
+    Source source not None,
+    const double[::1] cores=None,
+    const int64_t[:, ::1] neighbours=None,
+    const double[:, ::1] distances=None,
+):
+    """Give the pairs of rows and the lengths of the minimum spanning tree, from the shortest."""
+    cdef int64_t n = source.n_rows
+    spec = cc_spanning_spec(data_or_null(cores, n), 0, NULL, NULL)
+    if neighbours is not None and neighbours.shape[1]:
+        spec.n_neighbours = neighbours.shape[1]
+        if np.shape(neighbours) != (n, spec.n_neighbours) or np.shape(distances) != (
+            n, spec.n_neighbours
+        ):
+            raise ValueError("Every row needs its neighbours and a distance to each.")
+        spec.neighbours, spec.distances = &neighbours[0, 0], &distances[0, 0]
+    records = np.empty((n, 3), np.int64)
+    cdef int64_t[:, ::1] edges = records
+    cdef Call call = Call()
+    with nogil:
+        call.check(cc_spanning_tree(&source.source, spec, <cc_merge *>&edges[0, 0], &call.options))
+    return records[:-1, :2].copy(), records[:-1, 2].copy().view(np.float64)

@@ -82,13 +82,9 @@ static void relax(void *context, int64_t cluster, int64_t place) {
     for (int64_t i = 0; i < width; i++)
         self->features[i * k + place] = self->features[i * k + prim.n_outside];
     measure_from(self, cluster);
-    for (int64_t p = 0; p < prim.n_outside; p++) {
-        double length = self->lengths[p];
-        if (!(length < prim.distances[p])) continue;
-        prim.distances[p] = length;
-        self->nearest[prim.vertices[p]] = cluster;
-        if (length < prim.minima[p / CC_TILE]) prim.minima[p / CC_TILE] = length;
-    }
+    for (int64_t p = 0; p < prim.n_outside; p++)
+        if (cc_prim_offer(&prim, p, self->lengths[p], prim.vertices[p]))
+            self->nearest[prim.vertices[p]] = cluster;
 }
 
 static int compare_edges(const void *left, const void *right) {
@@ -102,7 +98,7 @@ catclust_status cc_eccas_group(const cc_eccas_clusters *clusters, const catclust
     int64_t k = clusters->centres.n_centres, width = catclust_centre_width(layout);
     if (!cc_eccas_is_valid(clusters) || k < 1) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    spanning self = {layout, &clusters->centres, cc_prim_new(&run, k, true)};
+    spanning self = {layout, &clusters->centres, cc_prim_new(&run, k)};
     self.weights = CC_NEW(&run.arena, double, width);
     self.overlaps = CC_NEW(&run.arena, double, width);
     self.features = cc_allocate(&run.arena, width, (size_t)k * sizeof(double));

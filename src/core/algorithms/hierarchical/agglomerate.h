@@ -11,6 +11,11 @@ typedef struct {
     double height;
 } cc_merge;
 
+/* The order of edges: by length, and then by rank. */
+static inline bool cc_comes_before(double length, int64_t rank, double other, int64_t other_rank) {
+    return length < other || (length == other && rank < other_rank);
+}
+
 typedef struct {
     int64_t n_clusters;
     void *context;

@@ -1,4 +1,4 @@
-/* The routes to a tree. catclust_linkage chooses among the first three. */
+/* The routes to a tree. catclust_linkage chooses among the spanning tree and the two stores. */
 #pragma once
 
 #include "algorithms/hierarchical/active_set.h"
@@ -26,10 +26,8 @@ static inline bool cc_squares_distances(catclust_linkage_method method) {
     return method >= CATCLUST_WARD;
 }
 
-/* Single linkage, as a minimum spanning tree. The merges are not sorted. */
-void cc_single_linkage(cc_run *run, cc_active_set *active, cc_merge *merges);
-
-/* A store for any other method and source. It keeps a distance row per merged cluster. */
+/* A store for any method but single linkage, and any source. It keeps a distance row per merged
+ * cluster. */
 cc_store cc_lance_williams_store(cc_run *run, cc_active_set *active, catclust_linkage_spec spec,
                                  cc_weights weights);
 double cc_lance_williams_bytes(int64_t n_rows, bool narrow);

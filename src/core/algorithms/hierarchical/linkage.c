@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "algorithms/hierarchical/hierarchical.h"
+#include "algorithms/hierarchical/spanning.h"
 #include "index/bitmaps.h"
 
 /* Fails the run unless all are positive and finite. */
@@ -31,21 +32,20 @@ static bool allows_chain(catclust_linkage_method method) {
 
 static void agglomerate(cc_run *run, const catclust_source *source, cc_weights weights,
                         catclust_linkage_spec spec, cc_merge *merges) {
+    if (spec.method == CATCLUST_SINGLE) { /* is the spanning tree (Gower and Ross, 1969) */
+        cc_span(run, source, (cc_spanning_spec){0}, merges);
+        return;
+    }
     bool has_centres = cc_centres_suffice(source, spec.method);
     cc_active_set *active =
         has_centres ? NULL : cc_active_open(run, source, spec.method == CATCLUST_COMPLETE);
     if (!cc_ok(run)) return;
-    if (spec.method == CATCLUST_SINGLE) {
-        cc_single_linkage(run, active, merges);
-    } else {
-        cc_store store = has_centres ? cc_centre_store(run, source, spec.method, weights)
-                                     : cc_lance_williams_store(run, active, spec, weights);
-        (allows_chain(spec.method) ? cc_nn_chain : cc_generic_linkage)(run, store, merges);
-    }
+    cc_store store = has_centres ? cc_centre_store(run, source, spec.method, weights)
+                                 : cc_lance_williams_store(run, active, spec, weights);
+    (allows_chain(spec.method) ? cc_nn_chain : cc_generic_linkage)(run, store, merges);
     cc_active_close(active);
     int64_t n = cc_count_leaves(source);
-    if (spec.method == CATCLUST_SINGLE || allows_chain(spec.method))
-        cc_sort_merges(run, merges, n - 1);
+    if (allows_chain(spec.method)) cc_sort_merges(run, merges, n - 1);
     for (int64_t i = 0; i < n - 1 && cc_ok(run); i++) {
         double *height = &merges[i].height;
         if (cc_squares_distances(spec.method))

@@ -2,33 +2,57 @@
 
 #include <math.h>
 
-cc_prim cc_prim_new(cc_run *run, int64_t n_vertices, bool ties_by_vertex) {
+cc_prim cc_prim_new(cc_run *run, int64_t n_vertices) {
     const int64_t n_tiles = cc_ceil_div(n_vertices, CC_TILE), size = n_tiles * CC_TILE;
-    cc_prim self = {n_vertices, CC_NEW(&run->arena, int64_t, size),
-                    .ties_by_vertex = ties_by_vertex};
+    cc_prim self = {n_vertices, CC_NEW(&run->arena, int64_t, size)};
     self.distances = CC_NEW(&run->arena, double, size);
+    self.ranks = CC_NEW(&run->arena, int64_t, size);
     self.minima = CC_NEW(&run->arena, double, n_tiles + CC_TILE);
+    self.least_ranks = CC_NEW(&run->arena, int64_t, n_tiles + CC_TILE);
     self.gone = CC_NEW(&run->arena, uint8_t, size);
     if (!cc_ok(run)) return self;
     for (int64_t place = 0; place < size; place++)
-        self.vertices[place] = place, self.distances[place] = INFINITY;
-    for (int64_t tile = 0; tile < n_tiles + CC_TILE; tile++) self.minima[tile] = INFINITY;
+        self.vertices[place] = self.ranks[place] = place, self.distances[place] = INFINITY;
+    for (int64_t tile = 0; tile < n_tiles + CC_TILE; tile++)
+        self.minima[tile] = INFINITY, self.least_ranks[tile] = tile * CC_TILE;
     return self;
 }
 
-static cc_least least_in_tile(const cc_run *run, const cc_prim *self, int64_t tile) {
-    return run->kernels->least(self->distances, false, self->gone, tile, tile + 1);
+/* Which of the values from `first`, the start of a tile, to `end` comes first. */
+static int64_t find_first(const cc_run *run, const cc_prim *self, const double *values,
+                          const int64_t *ranks, int64_t first, int64_t end) {
+    const int64_t end_tile = cc_ceil_div(end, CC_TILE);
+    const cc_least least =
+        run->kernels->least(values, false, self->gone, first / CC_TILE, end_tile);
+    int64_t best = cc_max(least.index, first), rank = ranks[best];
+    const double bound = nextafter(values[best], INFINITY);
+    for (int64_t tile = best / CC_TILE; tile < end_tile; tile++) {
+        const int64_t start = tile * CC_TILE;
+        cc_row_set tied = cc_rows_below(end - start);
+        if (least.index >= 0)
+            tied = cc_rows_in_both(tied, run->kernels->below(values + start, &bound, false));
+        CC_FOR_ROWS(r, tied) {
+            best = ranks[start + r] < rank ? start + r : best;
+            rank = cc_min(rank, ranks[start + r]);
+        }
+    }
+    return best;
 }
 
-/* Place 0 stands in if no distance is finite. */
+static int64_t first_in_tile(const cc_run *run, const cc_prim *self, int64_t tile) {
+    return find_first(run, self, self->distances, self->ranks, tile * CC_TILE,
+                      cc_min((tile + 1) * CC_TILE, self->n_outside));
+}
+
+static void refresh_tile(const cc_run *run, const cc_prim *self, int64_t tile) {
+    const int64_t place = first_in_tile(run, self, tile);
+    self->minima[tile] = self->distances[place], self->least_ranks[tile] = self->ranks[place];
+}
+
 static int64_t nearest_place(const cc_run *run, const cc_prim *self) {
-    const int64_t end = cc_ceil_div(self->n_outside, CC_TILE * CC_TILE);
-    const cc_least tile = run->kernels->least(self->minima, false, self->gone, 0, end);
-    int64_t best = tile.index < 0 ? 0 : least_in_tile(run, self, tile.index).index;
-    for (int64_t place = best + 1; self->ties_by_vertex && place < self->n_outside; place++)
-        if (self->distances[place] == tile.value && self->vertices[place] < self->vertices[best])
-            best = place;
-    return best;
+    const int64_t n_tiles = cc_ceil_div(self->n_outside, CC_TILE);
+    return first_in_tile(run, self,
+                         find_first(run, self, self->minima, self->least_ranks, 0, n_tiles));
 }
 
 void cc_prim_grow(cc_run *run, cc_prim *self, void (*relax)(void *, int64_t, int64_t),
@@ -37,12 +61,13 @@ void cc_prim_grow(cc_run *run, cc_prim *self, void (*relax)(void *, int64_t, int
         const int64_t vertex = self->vertices[place], last = --self->n_outside;
         self->vertices[place] = self->vertices[last];
         self->distances[place] = self->distances[last];
+        self->ranks[place] = self->ranks[last];
         self->distances[last] = INFINITY;
-        self->minima[place / CC_TILE] = least_in_tile(run, self, place / CC_TILE).value;
-        self->minima[last / CC_TILE] = least_in_tile(run, self, last / CC_TILE).value;
+        refresh_tile(run, self, place / CC_TILE);
+        refresh_tile(run, self, last / CC_TILE);
         relax(context, vertex, place);
         place = nearest_place(run, self);
-        *merges++ = (cc_merge){vertex, self->vertices[place], self->distances[place]};
+        *merges++ = (cc_merge){self->ranks[place], self->vertices[place], self->distances[place]};
         run->progress = cc_merge_progress(n - self->n_outside, n);
     }
 }

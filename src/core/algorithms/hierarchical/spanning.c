@@ -1,0 +1,38 @@
+#include "algorithms/hierarchical/spanning.h"
+
+#include <stdlib.h>
+
+static int compare_edges(const void *left, const void *right) {
+    const cc_merge *x = left, *y = right;
+    if (x->height != y->height) return x->height < y->height ? -1 : 1;
+    const int64_t x_rank = cc_edge_rank(x->a, x->b), y_rank = cc_edge_rank(y->a, y->b);
+    return (x_rank > y_rank) - (x_rank < y_rank);
+}
+
+void cc_span(cc_run *run, const catclust_source *source, cc_spanning_spec spec, cc_merge *edges) {
+    const int64_t n = cc_count_leaves(source);
+    if (!cc_require(run, n > 0 && n <= INT32_MAX) || n == 1) return;
+    const cc_arena mark = run->arena;
+    cc_span_by_scan(run, source, spec.cores, edges);
+    if (!cc_ok(run)) return;
+    cc_arena_rewind(&run->arena, mark);
+    qsort(edges, (size_t)n - 1, sizeof *edges, compare_edges);
+}
+
+static bool is_valid(cc_spanning_spec spec, int64_t n) {
+    if (spec.n_neighbours < 0 || (spec.n_neighbours && !(spec.neighbours && spec.distances)))
+        return false;
+    for (int64_t row = 0; spec.cores && row < n; row++)
+        if (!(spec.cores[row] >= 0)) return false;
+    for (int64_t i = 0; i < n * spec.n_neighbours; i++)
+        if (spec.neighbours[i] < -1 || spec.neighbours[i] >= n) return false;
+    return true;
+}
+
+catclust_status cc_spanning_tree(const catclust_source *source, cc_spanning_spec spec,
+                                 cc_merge *edges, const catclust_options *options) {
+    if (!edges || !is_valid(spec, cc_count_leaves(source))) return CATCLUST_INVALID;
+    cc_run run = cc_begin(options);
+    cc_span(&run, source, spec, edges);
+    return cc_end(&run);
+}
