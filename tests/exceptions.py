@@ -49,6 +49,7 @@ _EXPECTED = {
     "LeaderFollower": _ONE_PASS,
     "SOM": _RANDOM_START,
     "SeededKMeans": _RANDOM_START,
+    "SpectralClustering": _ROW_ORDER,
 }
 
 

@@ -50,6 +50,7 @@ from ._cluster.medoids.kmedoids import KMedoids as KMedoids
 from ._cluster.nearest_neighbors import NearestNeighbors as NearestNeighbors
 from ._cluster.rock import ROCK as ROCK
 from ._cluster.seeded_kmeans import SeededKMeans as SeededKMeans
+from ._cluster.spectral import SpectralClustering as SpectralClustering
 from ._cluster.twostep.twostep import TwoStep as TwoStep
 from ._config import get_include as get_include
 from ._config import show_config as show_config
@@ -59,6 +60,7 @@ from ._distance.pairwise import pdist as pdist
 from ._fit.base import Clusterer as Clusterer
 from ._knee import knee as knee
 from ._report import DataWarning as DataWarning
+from ._report import LongCallWarning as LongCallWarning
 from ._saving import load as load
 from ._saving import save as save
 from ._table.column import Column as Column

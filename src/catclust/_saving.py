@@ -43,6 +43,7 @@ from catclust._cluster.medoids.kmedoids import KMedoids
 from catclust._cluster.nearest_neighbors import NearestNeighbors
 from catclust._cluster.rock import ROCK
 from catclust._cluster.seeded_kmeans import SeededKMeans
+from catclust._cluster.spectral import SpectralClustering
 from catclust._cluster.twostep.twostep import TwoStep
 from catclust._fit.fit_statistics import FitStatistics
 from catclust._model.file import container, format1
@@ -76,6 +77,7 @@ METHODS = {
     "rock": ROCK,
     "seeded_kmeans": SeededKMeans,
     "som": SOM,
+    "spectral": SpectralClustering,
     "twostep": TwoStep,
 }
 

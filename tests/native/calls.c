@@ -270,6 +270,7 @@ static const struct {
     ENTRY(tables, 1, N_SAMPLES),
     ENTRY(scans, 1, N_DENSE),
     ENTRY(distances, MATRIX + 3, N_SAMPLES),
+    ENTRY(distinct_rows, 1, N_SAMPLES),
     ENTRY(neighbours, N_SOURCES, N_SAMPLES),
     ENTRY(density, 2, N_SAMPLES),
     ENTRY(medoids, 6, N_SAMPLES),

@@ -7,6 +7,7 @@
 #include "algorithms/rock/rock.h"
 #include "algorithms/silhouette/silhouette.h"
 #include "calls.h"
+#include "distance/dedup.h"
 #include "distance/metric.h"
 #include "index/neighbours.h"
 
@@ -42,6 +43,13 @@ CALL(neighbours) {
         ?: cc_vote(source, (cc_search){RADIUS, true}, data->labels, K, votes, winners, options);
     APPEND(out, counts);
     APPEND(out, winners);
+    return status;
+}
+
+CALL(distinct_rows) {
+    int64_t numbers[N_ROWS] = {0};
+    catclust_status status = cc_number_distinct(data->table, numbers, options);
+    APPEND(out, numbers);
     return status;
 }
 

@@ -13,6 +13,7 @@ from catclust._machine import require_memory
 from catclust._model.projection import Projection
 from catclust._model.summaries import Summaries
 from catclust._native.projection import score_sums
+from catclust._report import progress
 from catclust._table.blocks import ALL_BLOCKS, Set
 from catclust._table.schema import Schema
 from catclust._table.space import Space
@@ -32,6 +33,8 @@ class FAMD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     ----------
     n_components : int
         Any beyond the rank of the table are 0 in every row.
+    verbose : bool
+        Whether to show a progress bar.
     schema : Schema, optional
         Overrides the kinds that the dtypes imply, and weights the columns.
 
@@ -57,8 +60,11 @@ class FAMD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     _blocks = ALL_BLOCKS
     _model_: Projection  # type: ignore[assignment]  # the one model that labels no rows
 
-    def __init__(self, n_components: int = 2, *, schema: Schema | None = None) -> None:
+    def __init__(
+        self, n_components: int = 2, *, verbose: int = 0, schema: Schema | None = None
+    ) -> None:
         self.n_components = n_components
+        self.verbose = verbose
         self.schema = schema
 
     def fit(self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -73,7 +79,7 @@ class FAMD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             A row of weight w counts as w copies of it.
         """
         n_components = check_count("n_components", self.n_components)
-        with self._transaction() as draft:
+        with self._transaction() as draft, progress(self.verbose, type(self).__name__):
             table = draft._encode(gather(X, self.schema), sample_weight).table
             draft._model_ = principal_axes(table, n_components)
         return self

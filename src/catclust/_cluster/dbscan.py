@@ -15,6 +15,7 @@ from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._typing import Labels
 
+_QUICKER = "Fit a sample and predict the other rows, or use KPrototypes, which takes linear time."
 _CURVE_ROWS = 4096
 _LEAST_RISE = 1.1  # a curve that rises less shows no outliers, however it bends
 _SLACK = 1 - 1e-12  # ten weights of 0.1 make 1, however their sum rounds
@@ -75,7 +76,7 @@ class DBSCAN(DistanceClusterer):
     def _cluster(self, distances: Distances) -> Labels:
         least = check_count("min_samples", self.min_samples)
         source = distances.source
-        with progress(self.verbose, type(self).__name__, 4) as advance:
+        with progress(self.verbose, type(self).__name__, 4, quicker=_QUICKER) as advance:
             by_knee = is_auto("eps", self.eps)
             unit = _SLACK * (row_weight(distances.weights) if by_knee else 1)
             # Every row is at 0 from its first neighbour.

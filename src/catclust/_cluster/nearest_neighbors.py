@@ -19,6 +19,7 @@ from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._typing import Array, Floats, TableLike
 
+_QUICKER = "Ask about fewer rows, or search the few coordinates that FAMD gives."
 _BYTES_PER_NEIGHBOUR = 40  # its row and its distance, and the copies that shape the result
 _BYTES_PER_SYMMETRIC_NEIGHBOUR = 140
 
@@ -267,7 +268,9 @@ class NearestNeighbors(Estimator):
             answered, n_queries = np.flatnonzero(observed), len(observed)
             search = Search(source, radius=radius, queries=answered)
         counts = np.zeros(n_queries, np.int64)
-        with progress(self.verbose, type(self).__name__, 1 if k else 2) as advance:
+        with progress(
+            self.verbose, type(self).__name__, 1 if k else 2, quicker=_QUICKER
+        ) as advance:
             counts[answered] = k or search.count()
             if not k:
                 advance()

@@ -10,6 +10,7 @@ from catclust._distance.metric import PRECOMPUTED, Metric, check_metric, warn_of
 from catclust._distance.precomputed import open_distances, open_rectangle
 from catclust._machine import require_memory
 from catclust._native import distance as native
+from catclust._report import progress
 from catclust._table.schema import Schema
 from catclust._table.stacking import stack
 from catclust._table.table import Table, fit_table, open_table, read_table, schema_of
@@ -23,6 +24,7 @@ def pdist(
     schema: Schema | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
+    verbose: int = 0,
 ) -> Array:
     """Compute the distance between each pair of rows, in SciPy's condensed order.
 
@@ -40,6 +42,8 @@ def pdist(
         By default that of `out`, or float64.
     out : ndarray, optional
         A C-contiguous array to write to.
+    verbose : bool
+        Whether to show a progress bar.
 
     Returns
     -------
@@ -53,7 +57,7 @@ def pdist(
     array([0.125, 1.   , 0.875])
     """
     source = open_source(X, metric, schema)
-    return _store(source, (source.n_rows * (source.n_rows - 1) // 2,), dtype, out)
+    return _store(source, (source.n_rows * (source.n_rows - 1) // 2,), dtype, out, verbose)
 
 
 def cdist(
@@ -64,6 +68,7 @@ def cdist(
     schema: Schema | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
+    verbose: int = 0,
 ) -> Array:
     """Compute the distance from each row of one table to each row of another.
 
@@ -75,7 +80,7 @@ def cdist(
     A, B : data frame, 2-D array, list of rows or Table
         Columns are matched by name where both have names. `A` must have all those of `B`, and any
         others are ignored.
-    metric, schema, dtype, out
+    metric, schema, dtype, out, verbose
         As in `pdist`.
 
     Returns
@@ -102,7 +107,7 @@ def cdist(
         table = fit_table(joined, declared, METRICS[name].reading, blocks=METRICS[name].blocks)
         rows = np.arange(len(table))
         source = _source(name, table, table.take(rows[n_queries:]), table.take(rows[:n_queries]))
-    return _store(source, (source.n_queries, source.n_rows), dtype, out)
+    return _store(source, (source.n_queries, source.n_rows), dtype, out, verbose)
 
 
 def pairwise_distances(
@@ -113,6 +118,7 @@ def pairwise_distances(
     schema: Schema | None = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
+    verbose: int = 0,
 ) -> Array:
     """Compute a matrix of distances, as scikit-learn's ``metric="precomputed"`` takes.
 
@@ -121,7 +127,7 @@ def pairwise_distances(
     X : data frame, 2-D array, list of rows or Table
     Y : the same, optional
         With it, this is `cdist`. Without it, the matrix is symmetric with a zero diagonal.
-    metric, schema, dtype, out
+    metric, schema, dtype, out, verbose
         As in `pdist`.
 
     Returns
@@ -136,9 +142,9 @@ def pairwise_distances(
            [0.5, 0. ]])
     """
     if Y is not None and Y is not X:
-        return cdist(X, Y, metric, schema=schema, dtype=dtype, out=out)
+        return cdist(X, Y, metric, schema=schema, dtype=dtype, out=out, verbose=verbose)
     source = open_source(X, metric, schema)
-    return _store(source, (source.n_rows, source.n_rows), dtype, out)
+    return _store(source, (source.n_rows, source.n_rows), dtype, out, verbose)
 
 
 def open_source(X: TableLike, metric: str, schema: Schema | None) -> native.Source:
@@ -161,7 +167,9 @@ def _source(name: str, table: Table, rows: Table | None, queries: TableLike) -> 
     return metric.source(*packed)
 
 
-def _store(source: native.Source, shape: tuple[int, ...], dtype: Any, out: Array | None) -> Array:
+def _store(
+    source: native.Source, shape: tuple[int, ...], dtype: Any, out: Array | None, verbose: int
+) -> Array:
     dtype = np.dtype(getattr(out, "dtype", np.float64) if dtype is None else dtype)
     if dtype not in {np.dtype(np.float64), np.dtype(np.float32)}:
         raise ValueError(f"Distances come as float64 or float32, not as {dtype}.")
@@ -178,6 +186,7 @@ def _store(source: native.Source, shape: tuple[int, ...], dtype: Any, out: Array
         raise ValueError(f"out must be a {dtype} array of shape {shape}.")
     elif not (out.flags.c_contiguous and out.flags.writeable and out.flags.aligned):
         raise ValueError("out must be C-contiguous, aligned and writeable.")
-    native.pairwise(source, out)
+    with progress(verbose, "Distances", quicker="NearestNeighbors keeps only the near pairs."):
+        native.pairwise(source, out)
     warn_of_unrelated(source)
     return out

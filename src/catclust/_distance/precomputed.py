@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from catclust._machine import require_memory
 from catclust._native.distance import Source, pair_index
+from catclust._native.neighbours import Search
 from catclust._typing import Array, Floats
 
 _STRIPE = 256  # rows compared with their transpose at a time
@@ -57,6 +58,17 @@ def rows_of(distances: ArrayLike, rows: Array) -> Floats:
         pairs = low * (2 * n - low - 3) // 2 + high - 1
         return np.where(low < high, values[pairs] if n > 1 else 0, 0.0)
     return values[rows]
+
+
+def first_copies(source: Source) -> Array:
+    """Give for each row the first one whose distances are all the same as its own."""
+    firsts = np.arange(source.n_rows)
+    if len(rows := np.flatnonzero(Search(source, radius=0, skip_self=True).count())):
+        _require_room(3 * len(rows) * source.n_rows)
+        keys = (rows_of(source.matrix, rows) + 0.0).view(f"V{8 * source.n_rows}").ravel()
+        _, index, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        firsts[rows] = rows[index[inverse]]
+    return firsts
 
 
 def _count_rows(condensed: Floats) -> int:

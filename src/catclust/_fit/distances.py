@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from catclust._checks import check_weights
 from catclust._distance.definitions import METRICS
 from catclust._distance.metric import PRECOMPUTED, Metric, check_metric, warn_of_unrelated
-from catclust._distance.precomputed import open_distances, open_rectangle, rows_of
+from catclust._distance.precomputed import first_copies, open_distances, open_rectangle, rows_of
 from catclust._fit.base import Clusterer, Estimator, Sample
 from catclust._model.exemplars import Exemplars
-from catclust._native.distance import Source
+from catclust._native.distance import Source, number_distinct
 from catclust._native.table import Tiles
 from catclust._table.table import Table
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
@@ -52,6 +52,11 @@ class Distances(Sample):
         sizes, cells = np.bincount(labels, weights), np.bincount(labels, weights * self.n_cells)
         thin: Mask = 2 * self.n_cells * sizes[labels] < cells[labels]
         return thin
+
+    def distinct_rows(self) -> tuple[Array, Array]:
+        """Give the first of each set of equal rows, in rising order, and the set of every row."""
+        keys = first_copies(self.source) if self.tiles is None else number_distinct(self.tiles)
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
     def among(self, rows: Array) -> Source:
         """Offer the distances among some of the source's rows."""

@@ -4,6 +4,7 @@ A scan of the table multiplies eight vectors in the time of one, which ARPACK ca
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache
 
 import numpy as np
@@ -27,8 +28,14 @@ def leading_eigenpairs(
 
     Vectors are rows, here and for `multiply`. Eigenvalues of 0 are left out.
     """
-    with _thread_pools().limit(limits=1, user_api="blas"):  # more threads would reorder its sums
+    with one_blas_thread():
         return _iterate(multiply, size, count)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread, since more would reorder its sums."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
 
 
 _thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds

@@ -16,6 +16,10 @@ cdef extern from "distance/metric.h" nogil:
         const core.catclust_layout *, const core.catclust_metric_spec *, const double *,
         core.catclust_metric **)
 
+cdef extern from "distance/dedup.h" nogil:
+    core.catclust_status cc_number_distinct(
+        const core.catclust_table *, int64_t *, const core.catclust_options *)
+
 cdef dict LEVEL_TERMS = {
     "mismatch": core.CATCLUST_MISMATCH,
     "jaccard": core.CATCLUST_JACCARD,
@@ -109,3 +113,11 @@ def pairwise(Source source not None, cnp.ndarray out not None):
     cdef Call call = Call()
     with nogil:
         call.check(core.catclust_pairwise(&source.source, condensed, dtype, data, &call.options))
+
+
+def number_distinct(Tiles tiles not None):
+    cdef int64_t[::1] numbers = np.empty(tiles.n_rows, np.int64)
+    cdef Call call = Call()
+    with nogil:
+        call.check(cc_number_distinct(tiles.handle, &numbers[0], &call.options))
+    return numbers.base

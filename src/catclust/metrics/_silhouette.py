@@ -12,11 +12,14 @@ from catclust._distance.metric import PRECOMPUTED, Metric, check_metric, warn_of
 from catclust._distance.precomputed import open_distances
 from catclust._native.distance import Source
 from catclust._native.silhouette import gaps_are_few, silhouettes
+from catclust._report import progress
 from catclust._table.errors import rows_numbered
 from catclust._table.labels import code_labels
 from catclust._table.schema import Schema
 from catclust._table.table import fit_table, open_table, read_table, schema_of
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
+
+_QUICKER = "A sample of some thousands of rows gives nearly the same mean."
 
 
 def silhouette_samples(
@@ -26,6 +29,7 @@ def silhouette_samples(
     *,
     schema: Schema | None = None,
     sample_weight: ArrayLike | None = None,
+    verbose: int = 0,
 ) -> Floats:
     """Tell how much nearer each row is to its own cluster than to the next (Rousseeuw, 1987).
 
@@ -42,6 +46,8 @@ def silhouette_samples(
         As in `pdist`.
     sample_weight : array-like of shape (n_rows,), optional
         A row of weight w counts as w copies of it.
+    verbose : bool
+        Whether to show a progress bar.
 
     Returns
     -------
@@ -66,9 +72,10 @@ def silhouette_samples(
         source, rows = _open_clustered(X, name, schema, weights, clustered)
     result = np.full(len(codes), np.nan)
     numbers, n_clusters = _renumber(codes[rows], clustered[rows])
-    result[rows] = silhouettes(
-        source, numbers, n_clusters, None if weights is None else weights[rows]
-    )
+    with progress(verbose, "The silhouette", quicker=_QUICKER):
+        result[rows] = silhouettes(
+            source, numbers, n_clusters, None if weights is None else weights[rows]
+        )
     warn_of_unrelated(source, rows)
     return result
 
@@ -80,12 +87,13 @@ def silhouette_score(
     *,
     schema: Schema | None = None,
     sample_weight: ArrayLike | None = None,
+    verbose: int = 0,
 ) -> float:
     """Give the mean silhouette of the rows that have one, from -1 to 1. Higher is better.
 
     Parameters
     ----------
-    X, labels, metric, schema, sample_weight
+    X, labels, metric, schema, sample_weight, verbose
         As in `silhouette_samples`.
 
     Examples
@@ -95,7 +103,9 @@ def silhouette_score(
     >>> round(cc.metrics.silhouette_score(rows, [0, 0, 1, 1]), 3)
     0.909
     """
-    samples = silhouette_samples(X, labels, metric, schema=schema, sample_weight=sample_weight)
+    samples = silhouette_samples(
+        X, labels, metric, schema=schema, sample_weight=sample_weight, verbose=verbose
+    )
     weights, scored = check_weights(sample_weight, len(samples)), ~np.isnan(samples)
     return float(np.average(samples[scored], weights=None if weights is None else weights[scored]))
 

@@ -135,3 +135,12 @@ void cc_dedup_close(cc_dedup *self) {
     int64_t a = self->first_unrelated / self->n_kept, b = self->first_unrelated % self->n_kept;
     cc_atomic_min(self->given_unrelated, self->firsts[a] * self->n_given + self->firsts[b]);
 }
+
+catclust_status cc_number_distinct(const catclust_table *table, int64_t *numbers,
+                                   const catclust_options *options) {
+    if (!table || !numbers) return CATCLUST_INVALID;
+    cc_run run = cc_begin(options);
+    cc_dedup distinct = {.firsts = CC_NEW(&run.arena, int64_t, table->n_rows), .inverse = numbers};
+    if (table->n_rows) find_copies(&run, table, table->n_rows, &distinct);
+    return cc_end(&run);
+}

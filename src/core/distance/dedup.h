@@ -24,3 +24,7 @@ void cc_dedup_expand(const cc_dedup *self, void *values, size_t size);
 
 /* Passes on any pair of unrelated rows that was met, and frees the kept rows' cells. */
 void cc_dedup_close(cc_dedup *self);
+
+/* Numbers the distinct rows of a table in order of appearance, and gives each row its number. */
+catclust_status cc_number_distinct(const catclust_table *table, int64_t *numbers,
+                                   const catclust_options *options);

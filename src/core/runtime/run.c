@@ -103,6 +103,7 @@ static void run_region(cc_run *run, const cc_job *job, cc_task *task, int64_t fi
 
 bool cc_parallel_for(cc_run *run, cc_job job, cc_task *task) {
     int workers = count_workers(run, job);
+    const double before = run->progress;
     int64_t per_region = workers * (1 + (int64_t)(REGION_NS / (job.task_ns + 1)));
     for (int64_t first = 0; first < job.n_tasks && cc_continue(run); first += per_region) {
         int64_t end = cc_min(first + per_region, job.n_tasks);
@@ -113,7 +114,9 @@ bool cc_parallel_for(cc_run *run, cc_job job, cc_task *task) {
 #endif
             for (int64_t index = first; index < end; index++)
                 run_task(&job, task, (cc_worker){.kernels = run->kernels}, index);
-        if (job.is_whole_run) run->progress = (double)end / (double)job.n_tasks;
+        const double done = (double)end / (double)job.n_tasks;
+        if (job.is_whole_run) run->progress = done;
+        if (job.share > 0) run->progress = before + job.share * done;
     }
     return cc_ok(run);
 }

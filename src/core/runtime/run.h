@@ -41,6 +41,7 @@ typedef struct {
     bool is_whole_run; /* the share of tasks done is the run's progress */
     void *context;
     int64_t n_items, items_per_task; /* if set, a task is a call for each of its items in turn */
+    double share; /* what cc_parallel_for adds to the run's progress, as the tasks get done */
 } cc_job;
 
 /* What a task is told of the thread that runs it. */

@@ -16,6 +16,7 @@ from catclust._table.schema import Schema
 from catclust._typing import Floats, TableLike
 
 _ON_CENTRES = ("ward", "centroid", "median")
+_QUICKER = "TwoStep merges summaries of the rows, in linear time. Or build the tree of a sample."
 
 
 def linkage(
@@ -122,13 +123,13 @@ def agglomerate(
         "These need no distance matrix: single linkage and diana; on a table with no missing cell, "
         "ward with its default metric and average with matching; KModes, KPrototypes and KMeans.",
     )
-    with progress(verbose, f"{method} linkage"):
+    with progress(verbose, f"{method.capitalize()} linkage", quicker=_QUICKER):
         return native.linkage(source, method, beta, weights)
 
 
 def divide(source: Source, weights: Floats | None, verbose: int) -> Floats:
     """Build the tree of a source's rows by splitting."""
-    with progress(verbose, "DIANA"):
+    with progress(verbose, "DIANA", quicker=_QUICKER):
         return native.diana(source, weights)
 
 

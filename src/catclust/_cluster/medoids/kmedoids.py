@@ -15,6 +15,7 @@ from catclust._table.schema import Schema
 from catclust._typing import Array, Labels, Seed
 
 _STARTS = ("auto", "build", "k-medoids++", "random")
+_QUICKER = "CLARA finds medoids in time linear in the rows."
 
 # The automatic choices spend about this many pairs of rows on a start, or on a pass of all runs.
 _BUDGET, _MOST_RUNS = 3e8, 10
@@ -98,7 +99,7 @@ class KMedoids(MedoidClusterer):
         k = distances.check_n_clusters(self.n_clusters)
         eager = check_choice("method", self.method, ["fasterpam", "pam"]) == "fasterpam"
         starts, n_runs = self._plan(distances.source.n_rows**2, k, eager)
-        with progress(self.verbose, type(self).__name__):
+        with progress(self.verbose, type(self).__name__, quicker=_QUICKER):
             found = search(
                 distances,
                 np.arange(distances.source.n_rows),

@@ -33,6 +33,7 @@ typedef struct {
     double *distances;
     cluster now;
     int64_t first_tile, end_tile;
+    double share_parted; /* of all pairs */
 } dividing;
 
 static void survey_batch(cc_worker worker, int64_t batch) {
@@ -77,6 +78,9 @@ static void survey(dividing *self) {
     cluster *now = &self->now;
     double row_ns = (double)(self->end_tile - self->first_tile) * (self->active->tile_ns + CC_TILE);
     cc_job job = {cc_ceil_div(now->end - now->begin, CC_BATCH), CC_BATCH * row_ns, .context = self};
+    /* An even split parts half the cluster's pairs, and its survey is half of that work. */
+    const double size = (double)(now->end - now->begin) / (double)self->active->n_rows;
+    job.share = fmin(size * size, 1 - self->run->progress) / 4;
     cc_parallel_for(self->run, job, survey_batch);
     now->surveyed_size = (double)(now->end - now->begin);
     now->surveyed_diameter = widest_member(self)->eccentricity;
@@ -190,7 +194,8 @@ static void divide(dividing *self, cluster *stack, cc_merge *merges) {
         stack[depth].end = stack[depth + 1].begin = middle;
         depth += 2;
         double pairs_parted = (double)(middle - begin) * (double)(end - middle);
-        self->run->progress += 2 * pairs_parted / ((double)n * (double)n);
+        self->share_parted += 2 * pairs_parted / ((double)n * (double)n);
+        self->run->progress = fmax(self->run->progress, self->share_parted);
     }
 }
 

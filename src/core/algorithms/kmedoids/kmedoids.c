@@ -17,11 +17,15 @@ typedef struct {
     double *chances; /* per row */
     int32_t *homes;  /* per candidate of a stripe: its cluster when it was evaluated */
     int32_t n_runs_done;
+    int64_t n_evaluated; /* stripes, in this run */
 } search;
 
 /* The passes that a run needs are not known ahead, so each takes the bar part of the way. */
-static void report(const search *self, double passes) {
-    self->run->progress = (self->n_runs_done + passes / (passes + 2)) / self->plan->n_runs;
+static bool evaluate(search *self, int64_t stripe) {
+    const double passes = (double)++self->n_evaluated / (double)self->swaps.n_stripes;
+    const double halfway = self->plan->eager ? 2 : 2.0 * self->plan->n_medoids;
+    const double after = (self->n_runs_done + passes / (passes + halfway)) / self->plan->n_runs;
+    return cc_evaluate_stripe(&self->swaps, stripe, after - self->run->progress);
 }
 
 /* The first of the lowest costs, if it is below *bound, which it then replaces; otherwise -1. */
@@ -37,7 +41,7 @@ static int64_t best_of_pass(search *self, const double *costs) {
     cc_swap_costs *swaps = &self->swaps;
     int64_t best = -1;
     double bound = self->assignment.cost;
-    for (int64_t s = 0; s < swaps->n_stripes && cc_evaluate_stripe(swaps, s); s++) {
+    for (int64_t s = 0; s < swaps->n_stripes && evaluate(self, s); s++) {
         int64_t c = cheapest(costs, swaps->count, &bound);
         if (c >= 0) best = swaps->first + c;
     }
@@ -75,7 +79,7 @@ static int32_t swap_after_each_pass(search *self) {
     int32_t n_passes = 0;
     while (n_passes < self->plan->max_iterations) {
         int64_t row = best_of_pass(self, self->swaps.if_swapped);
-        report(self, (double)++n_passes / self->plan->n_medoids);
+        n_passes++;
         if (row < 0 || !cc_try_swap(&self->assignment, row)) break;
     }
     return n_passes;
@@ -104,9 +108,8 @@ static bool swap_from_stripe(search *self) {
 static int32_t swap_eagerly(search *self) {
     int64_t n_stripes = self->swaps.n_stripes, step = 0;
     for (int64_t quiet = 0; quiet < n_stripes && step < self->plan->max_iterations * n_stripes;) {
-        if (!cc_evaluate_stripe(&self->swaps, step++ % n_stripes)) break;
+        if (!evaluate(self, step++ % n_stripes)) break;
         quiet = swap_from_stripe(self) ? 0 : quiet + 1;
-        report(self, (double)step / (double)n_stripes);
     }
     return (int32_t)cc_ceil_div(step, n_stripes);
 }
@@ -130,6 +133,7 @@ static void search_all(cc_run *run, const catclust_source *source, const double 
 
     double least = INFINITY;
     for (; self.n_runs_done < plan->n_runs && least > 0 && cc_ok(run); self.n_runs_done++) {
+        self.n_evaluated = 0;
         start(&self, self.n_runs_done ? plan->later_start : plan->first_start);
         int32_t n_iterations = plan->eager ? swap_eagerly(&self) : swap_after_each_pass(&self);
         if (!cc_is_cheaper(assignment->cost, least)) continue;

@@ -210,7 +210,7 @@ static void total_tile(cc_worker worker, int64_t t) {
     }
 }
 
-bool cc_evaluate_stripe(cc_swap_costs *swaps, int64_t stripe) {
+bool cc_evaluate_stripe(cc_swap_costs *swaps, int64_t stripe, double share) {
     const cc_assignment *assignment = swaps->assignment;
     if (swaps->n_changes != assignment->n_changes) group_rows(swaps);
     swaps->first = stripe * swaps->stripe_tiles * CC_TILE;
@@ -219,7 +219,8 @@ bool cc_evaluate_stripe(cc_swap_costs *swaps, int64_t stripe) {
     double n_tiles = (double)count_tiles(swaps), n_pieces = (double)swaps->n_pieces;
     double piece_ns =
         (double)assignment->n_rows / n_pieces * n_tiles * assignment->readers->tile_ns;
-    cc_parallel_for(assignment->run, (cc_job){swaps->n_pieces, piece_ns, .context = swaps},
+    cc_job pieces = {swaps->n_pieces, piece_ns, .context = swaps, .share = share};
+    cc_parallel_for(assignment->run, pieces,
                     assignment->linear && !assignment->weights ? sum_counts : sum_distances);
     cc_job totals = {count_tiles(swaps), n_pieces * CC_TILE, .context = swaps};
     return cc_parallel_for(assignment->run, totals, total_tile);

@@ -35,5 +35,5 @@ typedef struct {
 /* Computes and keeps every distance if that takes at most `spare_bytes` and saves time. */
 cc_swap_costs cc_swap_costs_new(cc_assignment *assignment, int32_t capacity, double spare_bytes);
 
-/* Returns cc_ok. */
-bool cc_evaluate_stripe(cc_swap_costs *swaps, int64_t stripe);
+/* Adds `share` to the run's progress on the way. Returns cc_ok. */
+bool cc_evaluate_stripe(cc_swap_costs *swaps, int64_t stripe, double share);

@@ -145,6 +145,7 @@ static void means_from_pairs(cc_run *run, cc_reader *readers, const cc_means *ou
         self.end = cc_min(self.first + MEMBERS_PER_JOB, n_members);
         double task_ns = (double)((self.end - self.first) * self.tiles_per_task) * readers->tile_ns;
         cc_job job = {cc_ceil_div(n_tiles, self.tiles_per_task), task_ns, .context = &self};
+        job.share = (double)(self.end - self.first) / (double)n_members;
         cc_parallel_for(run, job, measure_block);
         run->progress = (double)self.end / (double)n_members;
     }
