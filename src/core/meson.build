@@ -101,7 +101,11 @@ modules = {
   'projection': ['algorithms/projection.c'],
   'runtime': ['runtime/arena.c', 'runtime/dispatch.c', 'runtime/run.c', 'runtime/status.c'],
   'scan': ['table/factorize.c', 'table/profile.c', 'table/scan.c'],
-  'silhouette': ['algorithms/silhouette/gaps.c', 'algorithms/silhouette/silhouette.c'],
+  'silhouette': [
+    'algorithms/silhouette/columns.c',
+    'algorithms/silhouette/gaps.c',
+    'algorithms/silhouette/silhouette.c',
+  ],
   'summary': ['summary/summary.c', 'summary/tally.c'],
   'table': [
     'table/blocks.c',

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "distance/reader.h"
+#include "distance/dedup.h"
 #include "model/centres.h"
 #include "summary/summary.h"
 
@@ -151,6 +151,39 @@ static void means_from_pairs(cc_run *run, cc_reader *readers, const cc_means *ou
     }
 }
 
+/* Pairs with gaps take longer than this, but they share out better among threads. */
+static double pairs_ns(const cc_reader *reader) {
+    return (double)reader->source.n_rows * (double)reader->n_tiles * reader->tile_ns;
+}
+
+static void means_from_rows(cc_run *run, const catclust_source *source, const cc_means *out) {
+    cc_reader *readers = cc_readers_new(run, source, run->n_threads);
+    if (readers && !cc_means_by_columns(run, readers, pairs_ns(readers), out) && cc_ok(run))
+        means_from_pairs(run, readers, out);
+}
+
+/* Equal rows have equal means, provided that they are in one cluster. */
+static void means_from_distinct_rows(cc_run *run, const catclust_source *source,
+                                     const cc_means *out) {
+    cc_dedup dedup;
+    cc_deduplicate(run, source, out->weights, &dedup);
+    int32_t *labels = CC_NEW(&run->arena, int32_t, dedup.n_kept);
+    bool folds = dedup.firsts && cc_ok(run);
+    for (int64_t i = 0; folds && i < dedup.n_kept; i++) labels[i] = out->labels[dedup.firsts[i]];
+    for (int64_t row = 0; folds && row < out->n_rows; row++)
+        folds = out->labels[row] == labels[dedup.inverse[row]];
+    if (folds) {
+        cc_means distinct = *out;
+        distinct.labels = labels, distinct.weights = dedup.weights, distinct.n_rows = dedup.n_kept;
+        means_from_rows(run, &dedup.source, &distinct);
+        cc_dedup_expand(&dedup, out->own, sizeof *out->own);
+        cc_dedup_expand(&dedup, out->nearest, sizeof *out->nearest);
+    } else {
+        means_from_rows(run, source, out);
+    }
+    cc_dedup_close(&dedup);
+}
+
 /* A row is left out of its own cluster's mean: one copy of it, or all of it if it weighs less. */
 static double silhouette(const cc_means *self, int64_t row) {
     if (self->labels[row] < 0) return NAN;
@@ -179,13 +212,11 @@ catclust_status cc_silhouettes(const catclust_source *source, const int32_t *lab
         self.nearest[row] = INFINITY;
     }
     if (!cc_ok(&run)) return cc_end(&run);
-    /* Pairs with gaps take longer than this, but they share out better among threads. */
-    double pairs_ns = (double)n * (double)readers->n_tiles * readers->tile_ns;
     bool is_done =
         summaries_suit(source, n_clusters) &&
-        (source->rows->code_gaps ? cc_means_with_gaps(&run, source->rows, pairs_ns, &self)
+        (source->rows->code_gaps ? cc_means_with_gaps(&run, source->rows, pairs_ns(readers), &self)
                                  : means_from_summaries(&run, source->rows, &self));
-    if (!is_done) means_from_pairs(&run, readers, &self);
+    if (!is_done) means_from_distinct_rows(&run, source, &self);
     for (int64_t row = 0; row < n; row++) silhouettes[row] = silhouette(&self, row);
     return cc_end(&run);
 }

@@ -1,7 +1,7 @@
 /* Silhouettes, in memory linear in the rows. */
 #pragma once
 
-#include "distance/metric.h"
+#include "distance/reader.h"
 
 /* Writes the silhouette of each row of a source with no separate queries. Rows labelled -1 join no
  * cluster and get NaN. Every label below n_clusters must occur. `weights` is null, or is one number
@@ -28,3 +28,7 @@ typedef struct {
  * `out` as it was, if the table does not suit, or would lose digits or outlast `budget_ns`. */
 bool cc_means_with_gaps(cc_run *run, const catclust_table *table, double budget_ns,
                         const cc_means *out);
+
+/* Finds the means of Gower and Manhattan distances, for any columns but blocks. Returns false, with
+ * `out` as it was, if the source does not suit or would outlast `budget_ns`. */
+bool cc_means_by_columns(cc_run *run, cc_reader *readers, double budget_ns, const cc_means *out);
