@@ -36,6 +36,7 @@ _EXPECTED = {
     ),
     "GeneticClustering": _RANDOM_START,
     "GrowingCellStructures": _RANDOM_START,
+    "HDBSCAN": _ROW_ORDER,
     "KHistograms": _RANDOM_START,
     "KMeans": _RANDOM_START,
     "KMedoids": _ROW_ORDER,

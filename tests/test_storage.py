@@ -28,7 +28,7 @@ from tests.forgery import forge, forgeries, read_parts
 from tests.support import CONTAINERS, ESTIMATORS, answers, make, run_python, tied_frame
 
 NAMES = [*(method.__name__ for method in ESTIMATORS), "segment"]
-FIRST_FORMATS = {"FAMD": 2, "SpectralClustering": 2}
+FIRST_FORMATS = {"FAMD": 2, "HDBSCAN": 2, "SpectralClustering": 2}
 each_format = pytest.mark.parametrize(
     ("name", "version"),
     [(name, v) for name in NAMES for v in range(FIRST_FORMATS.get(name, 1), FORMAT_VERSION + 1)],

@@ -71,4 +71,5 @@ from ._table.table import Table as Table
 from ._table.table import encode as encode
 
 __version__: str
+from ._cluster.hdbscan import HDBSCAN as HDBSCAN
 from ._fit.fit_statistics import FitStatistics as FitStatistics

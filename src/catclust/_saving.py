@@ -29,6 +29,7 @@ from catclust._cluster.eccas.eccas import ECCASClassifier
 from catclust._cluster.eccas.reservoir import Reservoir
 from catclust._cluster.fuzzy import FuzzyCMeans, FuzzyKModes
 from catclust._cluster.genetic import GeneticClustering
+from catclust._cluster.hdbscan import HDBSCAN
 from catclust._cluster.hierarchy.estimators import AgglomerativeClustering, DivisiveClustering
 from catclust._cluster.khistograms import KHistograms
 from catclust._cluster.kmeans import KMeans
@@ -66,6 +67,7 @@ METHODS = {
     "fuzzy_kmodes": FuzzyKModes,
     "genetic": GeneticClustering,
     "growing_cell_structures": GrowingCellStructures,
+    "hdbscan": HDBSCAN,
     "khistograms": KHistograms,
     "kmeans": KMeans,
     "kmedoids": KMedoids,
@@ -88,11 +90,13 @@ def _public(names: str) -> dict[str, str]:
 
 # Every fitted attribute by its tag, but for the schema, the model and what follows from them.
 _PER_ROW = _public("labels memberships linkage_matrix leaves core_sample_indices")
+_PER_ROW |= _public("probabilities condensed_tree")
 RESULTS = {
     **_public("classes coefficient combiner converged eps estimators fitness_history fuzziness"),
     **_public("grouping hits inertia lifts log_likelihood n_candidates n_epochs n_intervals"),
     **_public("n_iter n_neighbors n_samples_fit outlier_threshold seeder selection simplices"),
     **_public("supports theta threshold"),
+    **_public("cluster_nodes min_cluster_size"),
     **_PER_ROW,
     "n_features": "n_features_in_",
     "output": "_sklearn_output_config",

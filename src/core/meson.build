@@ -62,7 +62,12 @@ modules = {
     'algorithms/lloyd/starts.c',
   ],
   'constraints': ['algorithms/constraints/backtrack.c', 'algorithms/constraints/constraints.c'],
-  'density': ['algorithms/dbscan.c', 'algorithms/rock/links.c', 'algorithms/rock/rock.c'],
+  'density': [
+    'algorithms/dbscan.c',
+    'algorithms/hdbscan.c',
+    'algorithms/rock/links.c',
+    'algorithms/rock/rock.c',
+  ],
   'distance': [
     'distance/dedup.c',
     'distance/metric.c',

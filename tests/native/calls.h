@@ -20,7 +20,7 @@ typedef catclust_status call_function(const sample *data, int variant,
 #define APPEND(out, array)                                                                         \
     for (size_t i = 0; i < sizeof array / sizeof *array; i++) *out++ = (double)array[i]
 
-call_function distinct_rows;
+call_function distinct_rows, condensed_trees;
 call_function distances, neighbours, density, medoids, silhouettes, trees, diana;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "algorithms/dbscan.h"
+#include "algorithms/hdbscan.h"
 #include "algorithms/hierarchical/hierarchical.h"
 #include "algorithms/kmedoids/kmedoids.h"
 #include "algorithms/rock/rock.h"
@@ -66,6 +67,28 @@ CALL(density) {
     APPEND(out, is_core);
     APPEND(out, labels);
     APPEND(out, leaders);
+    return status;
+}
+
+/* Each selection, from a path whose tied edges join the rows in twos, then in fours, and so on. */
+CALL(condensed_trees) {
+    int64_t ends[2 * N_ROWS], n_edges = 0;
+    double lengths[N_ROWS], cores[N_ROWS] = {0}, lambdas[N_ROWS];
+    for (int step = 1; step < N_ROWS; step *= 2)
+        for (int r = step; r < N_ROWS; r += 2 * step, n_edges++) {
+            ends[2 * n_edges] = r - 1;
+            ends[2 * n_edges + 1] = r;
+            lengths[n_edges] = step - 1;
+        }
+    cc_condensed_cluster clusters[2 * N_ROWS];
+    int32_t row_clusters[N_ROWS], labels[N_ROWS] = {0};
+    cc_reachability_tree spanning = {N_ROWS, ends, lengths, cores, data->weights};
+    cc_condensed_tree tree = {clusters, 2 * N_ROWS, row_clusters, lambdas};
+    cc_cluster_selection selection = {variant % 2, variant / 2};
+    catclust_status status =
+        cc_condense(&spanning, 2 + variant, &tree, options)
+            ?: cc_select_clusters(&tree, N_ROWS, selection, labels, out + N_ROWS, options);
+    APPEND(out, labels);
     return status;
 }
 

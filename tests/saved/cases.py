@@ -78,7 +78,7 @@ def _of_every_kind(method):
 _ON_DASK = [cc.KMeans, cc.KModes, cc.KPrototypes, cc.KHistograms, cc.TwoStep, cc.SOM]
 _ON_DASK += [cc.LatentClass]
 _ON_DISTANCES = [cc.KMedoids, cc.AgglomerativeClustering, cc.DivisiveClustering, cc.DBSCAN]
-_ON_DISTANCES += [cc.ROCK, cc.NearestNeighbors, cc.SpectralClustering]
+_ON_DISTANCES += [cc.ROCK, cc.HDBSCAN, cc.NearestNeighbors, cc.SpectralClustering]
 _AS_LABELS = cc.Schema(nominal=["dose", "born"])
 
 CASES = {

@@ -70,7 +70,7 @@ class Distances(Sample):
             return open_rectangle(rows_of(self.source.matrix, rows).T, len(rows))
         return self.metric.source(self.tiles.take(rows), self.tiles)
 
-    def keep(self, rows: Array, labels: Array | None = None, **rule: float) -> Exemplars:
+    def keep(self, rows: Array, labels: Array | None = None, **rule: Any) -> Exemplars:
         """Copy some of the source's rows for the model to keep, with a label for each."""
         table = None if self.table is None else self.table.take(rows)
         labels = None if labels is None else labels.astype(np.int32)

@@ -13,7 +13,7 @@ from catclust._native.distance import Source
 from catclust._native.neighbours import Search, k_nearest
 from catclust._native.table import Tiles
 from catclust._table.table import Table
-from catclust._typing import Array, Labels, Mask, TableLike
+from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,8 @@ class Exemplars(Model):
     """A new row gets the label of the nearest one within `radius`, the first of them on a tie.
 
     With `vote_exponent`, all those within the radius vote instead, each with the weight
-    (size of its cluster + 1) ** -vote_exponent. With precomputed distances there is no table.
+    (size of its cluster + 1) ** -vote_exponent. With `cluster_radii`, the nearest one must also be
+    within the radius of its cluster. With precomputed distances there is no table.
     """
 
     metric: Metric | None
@@ -31,6 +32,7 @@ class Exemplars(Model):
     labels: Labels | None = None
     radius: float = math.inf
     vote_exponent: float | None = None
+    cluster_radii: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -73,5 +75,8 @@ class Exemplars(Model):
             votes = (np.bincount(self.labels) + 1.0) ** -self.vote_exponent
             return Search(source, radius=self.radius, queries=queries).vote(self.labels, votes)
         chosen = None if len(queries) == source.n_queries else queries
-        nearest = k_nearest(source, 1, radius=self.radius, queries=chosen)[1][:, 0]
-        return np.append(self.labels, np.int32(-1))[nearest]
+        distances, nearest = k_nearest(source, 1, radius=self.radius, queries=chosen)
+        labels: Labels = np.append(self.labels, np.int32(-1))[nearest[:, 0]]
+        if self.cluster_radii is not None:
+            labels[distances[:, 0] > self.cluster_radii[labels]] = -1
+        return labels

@@ -1,4 +1,4 @@
-"""DBSCAN's passes and ROCK's merging."""
+"""DBSCAN's passes, HDBSCAN's condensed tree and ROCK's merging."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
@@ -15,6 +15,40 @@ cdef extern from "algorithms/dbscan.h" nogil:
         const catclust_source *, double, const double *, double, c_bool *, const catclust_options *)
     catclust_status cc_find_components(
         const catclust_source *, double, const c_bool *, int32_t *, const catclust_options *)
+
+
+cdef extern from "algorithms/hdbscan.h" nogil:
+    ctypedef struct cc_reachability_tree:
+        int64_t n_rows
+        const int64_t *ends
+        const double *lengths
+        const double *cores
+        const double *weights
+
+    ctypedef struct cc_condensed_cluster:
+        double birth
+        double death
+        double size
+        double stability
+        int32_t parent
+        int32_t label
+
+    ctypedef struct cc_condensed_tree:
+        cc_condensed_cluster *clusters
+        int64_t capacity
+        int32_t *row_clusters
+        double *row_lambdas
+        int64_t n_clusters
+
+    ctypedef struct cc_cluster_selection:
+        bint leaves
+        bint allow_root
+
+    catclust_status cc_condense(
+        const cc_reachability_tree *, double, cc_condensed_tree *, const catclust_options *)
+    catclust_status cc_select_clusters(
+        cc_condensed_tree *, int64_t, cc_cluster_selection, int32_t *, double *,
+        const catclust_options *)
 
 
 cdef extern from "algorithms/rock/rock.h" nogil:
@@ -50,6 +84,38 @@ def find_components(Source source not None, double radius, const uint8_t[::1] is
     with nogil:
         call.check(cc_find_components(&source.source, radius, flags, &labels[0], &call.options))
     return labels.base
+
+
+CONDENSED_CLUSTER = np.dtype([
+    ("birth", "f8"), ("death", "f8"), ("size", "f8"), ("stability", "f8"),
+    ("parent", "i4"), ("label", "i4"),
+])
+
+
+def condense_and_select(
+    const int64_t[:, ::1] ends not None, const double[::1] lengths not None,
+    const double[::1] cores not None, const double[::1] weights, *, double min_cluster_size,
+    bint leaves, bint allow_root,
+):
+    """Give the clusters, and each row's last cluster, lambda, label and strength."""
+    cdef int64_t n = len(cores)
+    expect(ends.shape[0] == len(lengths) == n - 1 and ends.shape[1] == 2)
+    cdef cc_reachability_tree spanning = cc_reachability_tree(
+        n, &ends[0, 0], &lengths[0], &cores[0], data_or_null(weights, n))
+    most_leaves = int(min(n, 1 + (n if weights is None else np.sum(weights)) / min_cluster_size))
+    cdef cc_condensed_cluster[::1] clusters = np.empty(2 * most_leaves, CONDENSED_CLUSTER)
+    cdef int32_t[::1] row_clusters = np.empty(n, np.int32), labels = np.empty(n, np.int32)
+    cdef double[::1] row_lambdas = np.empty(n), strengths = np.empty(n)
+    cdef cc_condensed_tree tree = cc_condensed_tree(
+        &clusters[0], len(clusters), &row_clusters[0], &row_lambdas[0], 0)
+    cdef cc_cluster_selection selection = cc_cluster_selection(leaves, allow_root)
+    cdef Call call = Call()
+    with nogil:
+        call.check(cc_condense(&spanning, min_cluster_size, &tree, &call.options))
+        call.check(cc_select_clusters(
+            &tree, n, selection, &labels[0], &strengths[0], &call.options))
+    found = clusters.base[:tree.n_clusters]
+    return found, row_clusters.base, row_lambdas.base, labels.base, strengths.base
 
 
 def rock(

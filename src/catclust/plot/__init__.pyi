@@ -1,6 +1,7 @@
 from ._clusters import k_curve as k_curve
 from ._clusters import profiles as profiles
 from ._clusters import silhouette as silhouette
+from ._condensed_tree import condensed_tree as condensed_tree
 from ._maps import hit_map as hit_map
 from ._maps import network as network
 from ._maps import u_matrix as u_matrix

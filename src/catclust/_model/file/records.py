@@ -173,7 +173,9 @@ RECORDS = {
         Likelihood, tags("space precisions row_weight"), {"precisions": _dense_numbers}
     ),
     "exemplars": Record(
-        Exemplars, tags("metric table rows n_given labels radius vote_exponent"), labels="labels"
+        Exemplars,
+        tags("metric table rows n_given labels radius vote_exponent cluster_radii"),
+        labels="labels",
     ),
     "projection": Record(
         Projection, tags("space axes variances total_variance contributions"), {"axes": _values}
