@@ -43,8 +43,9 @@ def test_folding_and_graph_follow_the_definition(X):
     assert_allclose(_Graph.of(distances, firsts, weights, 10).affinities().toarray(), expected)
 
 
-@pytest.mark.parametrize("n_rows", [150, 600])
-def test_weighted_clusters_are_those_of_a_dense_solver(n_rows):
+@pytest.mark.parametrize(("n_rows", "most_fill"), [(150, 0), (600, 0), (600, 600)])
+def test_weighted_clusters_are_those_of_a_dense_solver(n_rows, most_fill, monkeypatch):
+    monkeypatch.setattr("catclust._cluster.spectral._MOST_FILL", most_fill)
     X, _ = datasets.make_blobs(n_rows, centers=4 * np.eye(4), random_state=0)
     weights = np.random.default_rng(0).uniform(0.2, 1, n_rows)
     affinities = dense_affinities(cc.pairwise_distances(X, metric="euclidean"), weights)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
-from scipy.sparse.linalg import eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from catclust._checks import check_count, check_seed, draw_seed
 from catclust._cluster.kmeans import KMeans
@@ -24,6 +24,8 @@ _QUICKER = "Fit a sample and predict the other rows, or use KPrototypes, which t
 _BYTES_PER_EDGE, _BYTES_PER_COORDINATE = 120, 64
 _DENSE_ROWS = 200  # up to which LAPACK solves a piece
 _LEAST_BASIS = 40  # Lanczos vectors; fewer restart too often where eigenvalues crowd near 1
+_MOST_FILL = 100  # bandwidth ** 2 per node, up to which a graph is flat enough to factorise
+_SHIFT = 1 + 1e-8  # just above the largest eigenvalue
 _TOLERANCE = 1e-8  # of a residual; one edge between two parts of 1M rows makes a gap of 1e-7
 
 
@@ -211,12 +213,27 @@ def _leading_eigenpairs(affinities: sparse.csr_array, count: int) -> tuple[Float
         if n <= max(_DENSE_ROWS, 3 * count):
             values, vectors = linalg.eigh(normalised.toarray(), driver="evd")
         else:
-            start = np.random.default_rng(0).standard_normal(n)
-            size = max(2 * count + 1, _LEAST_BASIS)
-            values, vectors = eigsh(
-                normalised, count, which="LA", v0=start, ncv=size, tol=_TOLERANCE
-            )
-    return values[::-1][:count], scales @ vectors[:, ::-1][:, :count]
+            values, vectors = _lanczos(normalised, count)
+    order = np.argsort(-values, kind="stable")[:count]
+    return values[order], scales @ vectors[:, order]
+
+
+def _lanczos(matrix: sparse.csr_array, count: int) -> tuple[Floats, Floats]:
+    """Run ARPACK on a matrix in Cuthill-McKee order, or on its shifted inverse.
+
+    A narrow band means small separators: eigenvalues then crowd near 1, but factors stay sparse.
+    """
+    n = matrix.shape[0]
+    start = np.random.default_rng(0).standard_normal(n)
+    bandwidth = int((matrix.indices - np.arange(n).repeat(np.diff(matrix.indptr))).max())
+    if bandwidth**2 > _MOST_FILL * n:
+        route: dict[str, object] = {"which": "LA", "ncv": max(2 * count + 1, _LEAST_BASIS)}
+    else:
+        shifted = (matrix - _SHIFT * sparse.eye_array(n)).tocsc()  # definite, so it needs no pivots
+        factors = splu(shifted, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        route = {"sigma": _SHIFT, "OPinv": LinearOperator((n, n), factors.solve, dtype=float)}
+    values, vectors = eigsh(matrix, count, v0=start, tol=_TOLERANCE, **route)
+    return values, vectors
 
 
 def _in_row_order(labels: Array) -> Array:
