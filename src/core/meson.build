@@ -30,6 +30,7 @@ endif
 kernel_sources = files(
   'kernels/e_step.c',
   'kernels/filter.c',
+  'kernels/floors.c',
   'kernels/likelihood.c',
   'kernels/linkage.c',
   'kernels/measure.c',
@@ -99,9 +100,13 @@ modules = {
   'mixture': ['algorithms/e_step.c', 'algorithms/gaussians.c'],
   'neighbours': [
     'index/bitmaps.c',
+    'index/boxes.c',
     'index/neighbours.c',
     'index/range_filter.c',
+    'index/route.c',
     'index/transposed.c',
+    'index/tree.c',
+    'index/walk.c',
   ],
   'projection': ['algorithms/projection.c'],
   'runtime': ['runtime/arena.c', 'runtime/dispatch.c', 'runtime/run.c', 'runtime/status.c'],

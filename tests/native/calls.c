@@ -272,6 +272,7 @@ static const struct {
     ENTRY(distances, MATRIX + 3, N_SAMPLES),
     ENTRY(distinct_rows, 1, N_SAMPLES),
     ENTRY(neighbours, N_SOURCES, N_SAMPLES),
+    ENTRY(indexed, N_SOURCES, N_SAMPLES),
     ENTRY(density, 2, N_SAMPLES),
     ENTRY(condensed_trees, 4, N_SAMPLES),
     ENTRY(medoids, 6, N_SAMPLES),

@@ -21,7 +21,7 @@ typedef catclust_status call_function(const sample *data, int variant,
     for (size_t i = 0; i < sizeof array / sizeof *array; i++) *out++ = (double)array[i]
 
 call_function distinct_rows, condensed_trees;
-call_function distances, neighbours, density, medoids, silhouettes, trees, diana;
+call_function distances, neighbours, indexed, density, medoids, silhouettes, trees, diana;
 
 typedef struct {
     const char *name;

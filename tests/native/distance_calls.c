@@ -10,7 +10,7 @@
 #include "calls.h"
 #include "distance/dedup.h"
 #include "distance/metric.h"
-#include "index/neighbours.h"
+#include "index/route.h"
 
 static const double RADIUS = 0.3137; /* no distance is within rounding of it */
 
@@ -61,8 +61,8 @@ CALL(density) {
     int32_t labels[N_ROWS] = {0};
     int64_t starts[] = {0, N_ROWS}, leaders[N_ROWS] = {0};
     catclust_status status =
-        cc_find_cores(source, radius, data->weights, 3, is_core, options)
-        ?: cc_find_components(source, radius, is_core, labels, options)
+        cc_find_cores(source, radius, CC_BY_SCAN, data->weights, 3, is_core, options)
+        ?: cc_find_components(source, radius, CC_BY_SCAN, is_core, labels, options)
         ?: cc_rock(source, starts, 1, (cc_rock_settings){radius, 1.5, K, 1}, leaders, options);
     APPEND(out, is_core);
     APPEND(out, labels);
@@ -88,6 +88,31 @@ CALL(condensed_trees) {
     catclust_status status =
         cc_condense(&spanning, 2 + variant, &tree, options)
             ?: cc_select_clusters(&tree, N_ROWS, selection, labels, out + N_ROWS, options);
+    APPEND(out, labels);
+    return status;
+}
+
+/* Every search on a tree, kept and then built for the call, where the metric suits one. */
+CALL(indexed) {
+    const catclust_source *source = &data->sources[variant];
+    int64_t starts[N_ROWS + 1], rows[N_ROWS * K], counts[N_ROWS] = {0};
+    int32_t winners[N_ROWS] = {0}, labels[N_ROWS] = {0};
+    bool is_core[N_ROWS] = {0};
+    double votes[K];
+    for (int r = 0; r <= N_ROWS; r++) starts[r] = r * K;
+    for (int c = 0; c < K; c++) votes[c] = 1;
+    cc_tree *tree = NULL;
+    catclust_status status = cc_tree_suits(source) ? cc_tree_create(source, &tree, options) : 0;
+    cc_search all = {INFINITY, .tree = tree, CC_BY_TREE}, near = {RADIUS, .tree = tree, CC_BY_TREE};
+    status = status
+                 ?: cc_find_nearest(source, all, starts, rows, out + 3 * N_ROWS, options)
+                 ?: cc_count_near(source, near, counts, options)
+                 ?: cc_vote(source, near, data->labels, K, votes, winners, options)
+                 ?: cc_find_cores(source, RADIUS, CC_BY_TREE, data->weights, 3, is_core, options)
+                 ?: cc_find_components(source, RADIUS, CC_BY_TREE, is_core, labels, options);
+    cc_tree_free(tree);
+    APPEND(out, counts);
+    APPEND(out, winners);
     APPEND(out, labels);
     return status;
 }

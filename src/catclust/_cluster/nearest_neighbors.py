@@ -84,7 +84,7 @@ class NearestNeighbors(Estimator):
         self.schema = schema
 
     def fit(self, X: TableLike, y: Any = None) -> Self:
-        """Keep a copy of the rows of a table. `y` is ignored."""
+        """Keep a copy of the rows of a table, and index them. `y` is ignored."""
         check_count("n_neighbors", self.n_neighbors)
         if self.radius is not None:
             check_real("radius", self.radius)
@@ -97,7 +97,21 @@ class NearestNeighbors(Estimator):
                 require_memory(4 * n * n, "A copy of the distances", "A table needs no matrix.")
                 draft._condensed_ = np.empty(n * (n - 1) // 2)
                 pairwise(distances.source, draft._condensed_)
+            _ = draft._model_.index  # which a loaded model builds at its first query
         return self
+
+    def transform(self, X: TableLike) -> sparse.csr_matrix:
+        """Give the graph that scikit-learn's estimators take as ``metric="precomputed"``.
+
+        Each query has ``n_neighbors + 1`` distances, as from ``KNeighborsTransformer``, because a
+        fitted row is the first of its own neighbours.
+        """
+        k = min(self._check_k(X, None) + 1, len(self._model_))
+        return self.kneighbors_graph(X, k, mode="distance")
+
+    def fit_transform(self, X: TableLike, y: Any = None) -> sparse.csr_matrix:
+        """Fit to a table, and `transform` it. `y` is ignored."""
+        return self.fit(X).transform(X)
 
     @overload
     def kneighbors(
@@ -141,10 +155,11 @@ class NearestNeighbors(Estimator):
         """
         k = self._check_k(X, n_neighbors)
         found = self._search(X, k=k)
-        distances = np.full((len(found.counts), k), np.inf)
-        rows, answered = np.full(distances.shape, -1), found.counts > 0
-        distances[answered] = found.distances.reshape(-1, k)
-        rows[answered] = found.rows.reshape(-1, k)
+        distances, rows = found.distances.reshape(-1, k), found.rows.reshape(-1, k)
+        if not (answered := found.counts > 0).all():
+            distances, rows = np.full((len(answered), k), np.inf), np.full((len(answered), k), -1)
+            distances[answered] = found.distances.reshape(-1, k)
+            rows[answered] = found.rows.reshape(-1, k)
         return (distances, rows) if return_distance else rows
 
     @overload
@@ -261,12 +276,12 @@ class NearestNeighbors(Estimator):
         kept = self._model_
         if X is None:
             source = open_distances(self._condensed_) if kept.metric is None else kept.source()
-            search = Search(source, radius=radius, skip_self=True)
+            search = Search(source, radius=radius, skip_self=True, index=kept.index)
             answered, n_queries = kept.rows, kept.n_given
         else:
             source, observed = kept.measure(X, type(self).__name__)
             answered, n_queries = np.flatnonzero(observed), len(observed)
-            search = Search(source, radius=radius, queries=answered)
+            search = Search(source, radius=radius, queries=answered, index=kept.index)
         counts = np.zeros(n_queries, np.int64)
         with progress(
             self.verbose, type(self).__name__, 1 if k else 2, quicker=_QUICKER
@@ -277,7 +292,7 @@ class NearestNeighbors(Estimator):
             _require_room(int(counts.sum()), _BYTES_PER_NEIGHBOUR)
             distances, rows = search.find(counts[answered])
         warn_of_unrelated(source, kept.rows, None if X is None else np.arange(n_queries))
-        return _Found(distances, kept.rows[rows], counts)
+        return _Found(distances, rows if len(kept) == kept.n_given else kept.rows[rows], counts)
 
     def _graph(self, found: _Found, mode: str) -> sparse.csr_matrix:
         entries = found.distances if mode == "distance" else np.ones(len(found.rows))

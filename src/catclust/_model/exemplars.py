@@ -10,10 +10,12 @@ from catclust._distance.metric import Metric
 from catclust._distance.precomputed import open_rectangle
 from catclust._model.base import Model
 from catclust._native.distance import Source
-from catclust._native.neighbours import Search, k_nearest
+from catclust._native.neighbours import Index, Search, index_may_pay, k_nearest
 from catclust._native.table import Tiles
 from catclust._table.table import Table
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
+
+_MANY_QUERIES = 100_000  # that a kept index is expected to answer, over all calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,13 @@ class Exemplars(Model):
         assert self.metric is not None
         return self.metric.space.pack(self.table)
 
+    @cached_property
+    def index(self) -> Index | None:
+        """The tree of the kept rows, unless they are few or their metric has no bound."""
+        if self.metric is None or not index_may_pay(self.source(), max(len(self), _MANY_QUERIES)):
+            return None
+        return Index(self.source())
+
     def source(self) -> Source:
         """Offer the distances among the kept rows of a table."""
         assert self.metric is not None
@@ -64,18 +73,19 @@ class Exemplars(Model):
         """Label each row; one with no cell, or with no exemplar within the radius, gets -1."""
         source, observed = self.measure(X, owner)
         labels = np.full(len(observed), -1, np.int32)
-        labels[observed] = self.label(source, np.flatnonzero(observed))
+        labels[observed] = self.label(source, np.flatnonzero(observed), self.index)
         return labels
 
-    def label(self, source: Source, queries: Array) -> Labels:
+    def label(self, source: Source, queries: Array, index: Index | None = None) -> Labels:
         """Label some queries of a source whose rows are the exemplars."""
         if self.labels is None or not self.n_clusters or not len(queries):
             return np.full(len(queries), -1, np.int32)
         if self.vote_exponent is not None:
             votes = (np.bincount(self.labels) + 1.0) ** -self.vote_exponent
-            return Search(source, radius=self.radius, queries=queries).vote(self.labels, votes)
+            search = Search(source, radius=self.radius, queries=queries, index=index)
+            return search.vote(self.labels, votes)
         chosen = None if len(queries) == source.n_queries else queries
-        distances, nearest = k_nearest(source, 1, radius=self.radius, queries=chosen)
+        distances, nearest = k_nearest(source, 1, radius=self.radius, queries=chosen, index=index)
         labels: Labels = np.append(self.labels, np.int32(-1))[nearest[:, 0]]
         if self.cluster_radii is not None:
             labels[distances[:, 0] > self.cluster_radii[labels]] = -1

@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from catclust._native.core cimport c_bool, catclust_options, catclust_source, catclust_status
 from catclust._native.distance cimport Source
+from catclust._native.neighbours cimport cc_route, route_of
 from catclust._native.runtime cimport Call
 from catclust._native.table cimport data_or_null, expect
 
@@ -12,9 +13,11 @@ import numpy as np
 
 cdef extern from "algorithms/dbscan.h" nogil:
     catclust_status cc_find_cores(
-        const catclust_source *, double, const double *, double, c_bool *, const catclust_options *)
+        const catclust_source *, double, cc_route, const double *, double, c_bool *,
+        const catclust_options *)
     catclust_status cc_find_components(
-        const catclust_source *, double, const c_bool *, int32_t *, const catclust_options *)
+        const catclust_source *, double, cc_route, const c_bool *, int32_t *,
+        const catclust_options *)
 
 
 cdef extern from "algorithms/hdbscan.h" nogil:
@@ -63,18 +66,25 @@ cdef extern from "algorithms/rock/rock.h" nogil:
         const catclust_options *)
 
 
-def find_cores(Source source not None, double radius, const double[::1] weights, double least):
+def find_cores(
+    Source source not None, double radius, const double[::1] weights, double least,
+    *, route="quickest",
+):
+    cdef cc_route way = route_of(route)
     cdef const double *row_weights = data_or_null(weights, source.n_rows)
     cdef uint8_t[::1] is_core = np.empty(source.n_rows, bool)
     cdef Call call = Call()
     with nogil:
         status = cc_find_cores(
-            &source.source, radius, row_weights, least, <c_bool *>&is_core[0], &call.options)
+            &source.source, radius, way, row_weights, least, <c_bool *>&is_core[0], &call.options)
     call.check(status)
     return is_core.base
 
 
-def find_components(Source source not None, double radius, const uint8_t[::1] is_member=None):
+def find_components(
+    Source source not None, double radius, const uint8_t[::1] is_member=None, *, route="quickest",
+):
+    cdef cc_route way = route_of(route)
     expect(is_member is None or len(is_member) == source.n_rows)
     cdef const c_bool *flags = NULL
     if is_member is not None:
@@ -82,7 +92,8 @@ def find_components(Source source not None, double radius, const uint8_t[::1] is
     cdef int32_t[::1] labels = np.empty(source.n_rows, np.int32)
     cdef Call call = Call()
     with nogil:
-        call.check(cc_find_components(&source.source, radius, flags, &labels[0], &call.options))
+        status = cc_find_components(&source.source, radius, way, flags, &labels[0], &call.options)
+    call.check(status)
     return labels.base
 
 

@@ -1,7 +1,14 @@
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from catclust._native.distance import Source
 from catclust._typing import Array, Floats, Labels, Mask
+
+Route: TypeAlias = Literal["quickest", "scan", "tree"]
+
+class Index:
+    def __init__(self, source: Source) -> None: ...
+
+def index_may_pay(source: Source, n_queries: int) -> bool: ...
 
 class Search:
     def __init__(
@@ -12,6 +19,8 @@ class Search:
         skip_self: bool = ...,
         queries: Array | None = ...,
         eligible: Mask | None = ...,
+        index: Index | None = ...,
+        route: Route = ...,
     ) -> None: ...
     def count(self) -> Array: ...
     def find(self, sizes: int | Array) -> tuple[Floats, Array]: ...

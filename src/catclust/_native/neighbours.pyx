@@ -11,13 +11,21 @@ from catclust._native.table cimport expect
 import numpy as np
 
 
-cdef extern from "index/neighbours.h" nogil:
+cdef extern from "index/route.h" nogil:
+    ctypedef struct cc_tree
+
+    bint cc_tree_may_pay(const catclust_source *, int64_t)
+    catclust_status cc_tree_create(const catclust_source *, cc_tree **, const catclust_options *)
+    void cc_tree_free(cc_tree *)
+
     ctypedef struct cc_search:
         double radius
         bint skip_self
         const int64_t *queries
         int64_t n_queries
         const c_bool *eligible
+        const cc_tree *tree
+        cc_route route
 
     catclust_status cc_count_near(
         const catclust_source *, cc_search, int64_t *, const catclust_options *)
@@ -29,6 +37,26 @@ cdef extern from "index/neighbours.h" nogil:
         const catclust_options *)
 
 
+cdef class Index:
+    """The tree of a source's rows, for any later source of the same metric and tiles."""
+
+    cdef Source source
+    cdef cc_tree *handle
+
+    def __cinit__(self, Source source not None):
+        self.source = source
+        cdef Call call = Call()
+        with nogil:
+            call.check(cc_tree_create(&self.source.source, &self.handle, &call.options))
+
+    def __dealloc__(self):
+        cc_tree_free(self.handle)
+
+
+def index_may_pay(Source source not None, int64_t n_queries):
+    return cc_tree_may_pay(&source.source, n_queries)
+
+
 cdef class Search:
     cdef Source source
     cdef cc_search search
@@ -37,10 +65,13 @@ cdef class Search:
     def __cinit__(
         self, Source source not None, *, double radius=INFINITY, bint skip_self=False,
         const int64_t[::1] queries=None, const uint8_t[::1] eligible=None,
+        Index index=None, route="quickest",
     ):
         expect(eligible is None or len(eligible) == source.n_rows)
-        self.source, self.owners = source, (queries, eligible)
-        self.search = cc_search(radius, skip_self, NULL, source.n_queries, NULL)
+        self.source, self.owners = source, (queries, eligible, index)
+        self.search = cc_search(radius, skip_self, NULL, source.n_queries, NULL, NULL, route_of(route))
+        if index is not None:
+            self.search.tree = index.handle
         if queries is not None:
             self.search.queries, self.search.n_queries = &queries[0], len(queries)
         if eligible is not None:

@@ -3,7 +3,12 @@
 #include "algorithms/dbscan.h"
 #include "distance/dedup.h"
 #include "index/range_filter.h"
+#include "index/route.h"
 #include "runtime/union_find.h"
+
+/* Both passes stop early where rows are dense, so they cost about what a search for this many
+ * nearest rows does. */
+enum { TRIAL_NEIGHBOURS = 16 };
 
 typedef struct {
     cc_range_filter *filters;
@@ -37,14 +42,28 @@ static void weigh_batch(cc_worker worker, int64_t batch) {
     for (int q = 0; q < n_loaded; q++) self->is_core[batch * CC_BATCH + q] = sums[q] >= self->least;
 }
 
-catclust_status cc_find_cores(const catclust_source *source, double radius, const double *weights,
-                              double least, bool *is_core, const catclust_options *options) {
+static void weigh_walk(void *context, int worker, cc_walk *walk, int64_t row) {
+    const weighing *self = context;
+    double sum = 0;
+    (void)worker;
+    for (uint64_t near; sum < self->least && (near = cc_walk_next(walk));)
+        CC_FOR_BITS(r, near) sum += cc_weight(self->weights, walk->rows[r]);
+    self->is_core[row] = sum >= self->least;
+}
+
+catclust_status cc_find_cores(const catclust_source *source, double radius, cc_route route,
+                              const double *weights, double least, bool *is_core,
+                              const catclust_options *options) {
     if (!source || !is_core || !(least > 0)) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     cc_dedup dedup;
     cc_deduplicate(&run, source, weights, &dedup);
-    weighing self = {cc_filters_new(&run, &dedup.source, (cc_search){radius}, false), dedup.weights,
-                     least, is_core};
+    const cc_search search = {radius, .route = route};
+    weighing self = {NULL, dedup.weights, least, is_core};
+    cc_walk *walks = cc_choose_walks(&run, &dedup.source, search, TRIAL_NEIGHBOURS);
+    if (!walks) self.filters = cc_filters_new(&run, &dedup.source, search, false);
+    if (walks && cc_require(&run, cc_reader_is_square(walks->reader)))
+        cc_walk_queries(&run, walks, search, weigh_walk, &self);
     if (self.filters && cc_require(&run, cc_reader_is_square(self.filters->reader)))
         cc_parallel_for(&run, cc_filter_job(self.filters, &self), weigh_batch);
     if (cc_ok(&run)) cc_dedup_expand(&dedup, is_core, sizeof *is_core);
@@ -55,7 +74,11 @@ catclust_status cc_find_cores(const catclust_source *source, double radius, cons
 typedef struct {
     cc_range_filter *filters;
     int64_t *parents;
+    const bool *is_member;
+    int32_t *joined; /* per node of a tree: 1 + a member that all its members are joined to */
 } joining;
+
+enum { NOT_JOINED = 0, NO_MEMBERS = -1 };
 
 /* A pair is seen from its higher row, so the tiles past the last query's are not read. */
 static void join_batch(cc_worker worker, int64_t batch) {
@@ -75,8 +98,83 @@ static void join_batch(cc_worker worker, int64_t batch) {
     }
 }
 
+static int32_t joined_to(const joining *self, int64_t node) {
+    return __atomic_load_n(&self->joined[node], __ATOMIC_RELAXED);
+}
+
+/* What `joined` holds for two sets of rows together. */
+static int32_t combine(const joining *self, int32_t a, int32_t b) {
+    if (a == NOT_JOINED || b == NOT_JOINED) return NOT_JOINED;
+    if (a == NO_MEMBERS || b == NO_MEMBERS) return a == NO_MEMBERS ? b : a;
+    return cc_find(self->parents, a - 1) == cc_find(self->parents, b - 1) ? a : NOT_JOINED;
+}
+
+static bool takes_part(const joining *self, int64_t row) {
+    return !self->is_member || self->is_member[row];
+}
+
+static int32_t join_leaf(const joining *self, cc_walk *walk, const cc_node *leaf, int32_t joined) {
+    const uint64_t near = cc_measure_leaf(walk, leaf, walk->limit);
+    int64_t root = walk->query;
+    CC_FOR_BITS(r, near)
+        if (takes_part(self, walk->rows[r]) && cc_parent(self->parents, walk->rows[r]) != root)
+            root = cc_union(self->parents, root, walk->rows[r]);
+    if (joined != NOT_JOINED) return joined;
+    joined = NO_MEMBERS;
+    for (int r = 0; r < leaf->end - leaf->begin && joined != NOT_JOINED; r++)
+        if (takes_part(self, walk->rows[r])) joined = combine(self, joined, walk->rows[r] + 1);
+    return joined;
+}
+
+/* Whether a node may hold a member that the query has yet to be joined to. A pair is seen from the
+ * later of its positions. */
+static bool is_worth_visit(const joining *self, const cc_walk *walk, int64_t node) {
+    const int32_t joined = joined_to(self, node);
+    return walk->tree->nodes[node].begin <= walk->position && joined != NO_MEMBERS &&
+           combine(self, joined, (int32_t)walk->query + 1) == NOT_JOINED;
+}
+
+/* A node within the radius is joined by its first visit, and from then on costs one look. Sets only
+ * grow, so whatever any thread has noted of a node stays true. */
+static void join_node(const joining *self, cc_walk *walk, int64_t index) {
+    const cc_node *node = &walk->tree->nodes[index];
+    int32_t joined = joined_to(self, index);
+    const bool was_joined = joined != NOT_JOINED;
+    if (!node->child) {
+        joined = join_leaf(self, walk, node, joined);
+    } else {
+        double floors[2];
+        cc_child_floors(walk, node, floors);
+        for (int turn = 0, side = floors[1] < floors[0]; turn < 2; turn++, side = !side)
+            if (floors[side] <= walk->limit && is_worth_visit(self, walk, node->child + side))
+                join_node(self, walk, node->child + side);
+        if (!was_joined)
+            joined = combine(self, joined_to(self, node->child), joined_to(self, node->child + 1));
+    }
+    if (!was_joined && joined != NOT_JOINED)
+        __atomic_store_n(&self->joined[index], joined, __ATOMIC_RELAXED);
+}
+
+static void join_walk(void *context, int worker, cc_walk *walk, int64_t row) {
+    (void)worker;
+    if (takes_part(context, row)) join_node(context, walk, 0);
+}
+
+static bool join_members(cc_run *run, const catclust_source *source, cc_search search,
+                         int64_t *parents) {
+    joining self = {NULL, parents, search.eligible};
+    cc_walk *walks = cc_choose_walks(run, source, search, TRIAL_NEIGHBOURS);
+    if (walks) {
+        self.joined = CC_NEW(&run->arena, int32_t, walks->tree->n_nodes);
+        cc_walk_queries(run, walks, (cc_search){search.radius}, join_walk, &self);
+    } else if ((self.filters = cc_filters_new(run, source, search, false))) {
+        cc_parallel_for(run, cc_filter_job(self.filters, &self), join_batch);
+    }
+    return cc_ok(run);
+}
+
 static void label_components(cc_run *run, const catclust_source *source, double radius,
-                             const bool *is_member, int32_t *labels) {
+                             cc_route route, const bool *is_member, int32_t *labels) {
     const cc_reader *reader = cc_readers_new(run, source, 1);
     if (!reader) return;
     int64_t n = reader->source.n_rows, n_members = 0;
@@ -87,9 +185,8 @@ static void label_components(cc_run *run, const catclust_source *source, double 
         labels[row] = -1;
         if (!is_member || is_member[row]) members[n_members++] = row;
     }
-    cc_search search = {radius, .queries = members, n_members, is_member};
-    joining self = {cc_filters_new(run, source, search, false), parents};
-    if (self.filters && cc_parallel_for(run, cc_filter_job(self.filters, &self), join_batch)) {
+    cc_search search = {radius, .queries = members, n_members, is_member, .route = route};
+    if (join_members(run, source, search, parents)) {
         int32_t n_found = 0;
         for (int64_t i = 0; i < n_members; i++) {
             int64_t row = members[i];
@@ -98,7 +195,7 @@ static void label_components(cc_run *run, const catclust_source *source, double 
     }
 }
 
-catclust_status cc_find_components(const catclust_source *source, double radius,
+catclust_status cc_find_components(const catclust_source *source, double radius, cc_route route,
                                    const bool *is_member, int32_t *labels,
                                    const catclust_options *options) {
     if (!source || !labels) return CATCLUST_INVALID;
@@ -107,7 +204,7 @@ catclust_status cc_find_components(const catclust_source *source, double radius,
     cc_deduplicate(&run, source, NULL, &dedup);
     bool *flags = is_member && dedup.firsts ? CC_NEW(&run.arena, bool, dedup.n_kept) : NULL;
     for (int64_t i = 0; flags && i < dedup.n_kept; i++) flags[i] = is_member[dedup.firsts[i]];
-    label_components(&run, &dedup.source, radius, flags ? flags : is_member, labels);
+    label_components(&run, &dedup.source, radius, route, flags ? flags : is_member, labels);
     if (cc_ok(&run)) cc_dedup_expand(&dedup, labels, sizeof *labels);
     cc_dedup_close(&dedup);
     return cc_end(&run);

@@ -63,8 +63,8 @@ static void read_matrix(const catclust_source *source, int64_t query, int64_t ti
 
 /* The kernel leaves 0 / 0 as NaN and x / 0 as infinity; sets of items that have no column in
  * common come out at 1. */
-static double resolve_undefined(const catclust_source *source, int64_t query, int64_t row,
-                                double distance) {
+double cc_resolve_undefined(const catclust_source *source, int64_t query, int64_t row,
+                            double distance) {
     const catclust_table *queries = cc_query_table(source);
     if (!source->queries && query == row) return 0;
     bool gaps = catclust_table_has_gaps(queries) || catclust_table_has_gaps(source->rows);
@@ -88,7 +88,7 @@ static void measure_tile(const cc_reader *reader, int first_query, int n, int64_
         int64_t query = reader->queries[first_query + q];
         for (int r = 0; limit > 0 && r < count; r++)
             if (!(out[q][r] < limit))
-                out[q][r] = resolve_undefined(source, query, first + r, out[q][r]);
+                out[q][r] = cc_resolve_undefined(source, query, first + r, out[q][r]);
         if (!source->queries && query / CC_TILE == tile) out[q][query - first] = 0;
     }
 }

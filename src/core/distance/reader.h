@@ -40,6 +40,10 @@ void cc_read_distances(const cc_reader *reader, int64_t tile, double out[][CC_TI
 void cc_read_rows(const cc_reader *reader, int q, int64_t tile, cc_row_set rows,
                   double out[CC_TILE]);
 
+/* The distance of a pair for which a kernel's is undefined or may be. */
+double cc_resolve_undefined(const catclust_source *source, int64_t query, int64_t row,
+                            double distance);
+
 /* Those of the rows whose value is below their own bound, or below the one bound of all. */
 cc_row_set cc_keep_below(const cc_kernels *kernels, cc_row_set rows, const double values[CC_TILE],
                          const double *bounds, bool per_row);

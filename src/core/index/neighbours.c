@@ -1,11 +1,14 @@
-/* The consumers that count, list and poll the rows near each query. */
+/* The consumers that count, list and poll the rows near each query. Each takes its rows from
+ * a scan, a batch of queries at a time, or from a walk through the tree. */
 #include <math.h>
 
 #include "index/range_filter.h"
+#include "index/route.h"
 #include "index/transposed.h"
 
 typedef struct {
     cc_range_filter *filters;
+    const cc_search *search;
     int64_t *counts;
 } counting;
 
@@ -19,60 +22,46 @@ static void count_batch(cc_worker worker, int64_t batch) {
     for (int q = 0; q < n_loaded; q++) self->counts[batch * CC_BATCH + q] = counts[q];
 }
 
+static void count_walk(void *context, int worker, cc_walk *walk, int64_t i) {
+    const counting *self = context;
+    int64_t count = 0;
+    (void)worker;
+    for (uint64_t near; (near = cc_walk_search(walk, self->search));)
+        count += __builtin_popcountll(near);
+    self->counts[i] = count;
+}
+
 catclust_status cc_count_near(const catclust_source *source, cc_search search, int64_t *counts,
                               const catclust_options *options) {
     if (!counts) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    counting self = {cc_filters_new(&run, source, search, false), counts};
-    if (self.filters) cc_parallel_for(&run, cc_filter_job(self.filters, &self), count_batch);
+    counting self = {NULL, &search, counts};
+    cc_walk *walks = cc_choose_walks(&run, source, search, 0);
+    if (walks)
+        cc_walk_queries(&run, walks, search, count_walk, &self);
+    else if ((self.filters = cc_filters_new(&run, source, search, false)))
+        cc_parallel_for(&run, cc_filter_job(self.filters, &self), count_batch);
     return cc_end(&run);
 }
 
-/* A query's part of the output, with its furthest row on top. That row's distance is the bound. */
-typedef struct {
-    int64_t *rows;
-    double *distances;
-} heap;
-
 typedef struct {
     cc_range_filter *filters;
+    const cc_search *search;
     const int64_t *starts;
-    heap out;
+    int64_t *rows;
+    double *distances;
 } finding;
 
-static bool is_further(heap self, int64_t at, double distance, int64_t row) {
-    return self.distances[at] > distance || (self.distances[at] == distance && self.rows[at] > row);
-}
-
-static void replace_top(heap self, int64_t size, double distance, int64_t row) {
-    int64_t at = 0;
-    for (int64_t child = 1; child < size; at = child, child = 2 * at + 1) {
-        if (child + 1 < size)
-            child += is_further(self, child + 1, self.distances[child], self.rows[child]);
-        if (!is_further(self, child, distance, row)) break;
-        self.distances[at] = self.distances[child];
-        self.rows[at] = self.rows[child];
-    }
-    self.distances[at] = distance;
-    self.rows[at] = row;
-}
-
-static void sort_heap(heap self, int64_t size) {
-    while (--size > 0) {
-        double distance = self.distances[0];
-        int64_t row = self.rows[0];
-        replace_top(self, size, self.distances[size], self.rows[size]);
-        self.distances[size] = distance;
-        self.rows[size] = row;
-    }
+static cc_heap heap_of(const finding *self, int64_t i) {
+    const int64_t start = self->starts[i];
+    return (cc_heap){self->rows + start, self->distances + start, self->starts[i + 1] - start};
 }
 
 /* Rows come in order, so one that only ties with the top of the heap loses. */
-static void offer_tile(cc_range_filter *filter, int q, int64_t tile, heap nearest, int64_t size) {
+static void offer_tile(cc_range_filter *filter, int q, int64_t tile, cc_heap nearest) {
     CC_FOR_ROWS(r, filter->near[q]) {
         double distance = filter->distances[q][r];
-        if (distance < nearest.distances[0])
-            replace_top(nearest, size, distance, tile * CC_TILE + r);
+        if (distance < nearest.distances[0]) cc_replace_top(nearest, distance, tile * CC_TILE + r);
     }
     if (nearest.distances[0] < filter->bounds[q])
         cc_filter_tighten(filter, q, nearest.distances[0]);
@@ -81,23 +70,27 @@ static void offer_tile(cc_range_filter *filter, int q, int64_t tile, heap neares
 static void find_batch(cc_worker worker, int64_t batch) {
     const finding *self = worker.context;
     cc_range_filter *filter = &self->filters[worker.id];
-    const int64_t *starts = self->starts + batch * CC_BATCH;
-    heap heaps[CC_BATCH];
-    int64_t sizes[CC_BATCH];
+    cc_heap heaps[CC_BATCH];
     int n_loaded = cc_filter_load(filter, batch);
     for (int q = 0; q < n_loaded; q++) {
-        heaps[q] = (heap){self->out.rows + starts[q], self->out.distances + starts[q]};
-        sizes[q] = starts[q + 1] - starts[q];
-        if (!sizes[q]) cc_filter_close(filter, q);
-        for (int64_t i = 0; i < sizes[q]; i++) {
-            heaps[q].rows[i] = -1;
-            heaps[q].distances[i] = INFINITY;
-        }
+        cc_heap_clear(heaps[q] = heap_of(self, batch * CC_BATCH + q));
+        if (!heaps[q].size) cc_filter_close(filter, q);
     }
     for (int64_t tile = 0; tile < filter->reader->n_tiles; tile++)
-        CC_FOR_BITS(q, cc_filter_tile(filter, tile))
-            offer_tile(filter, q, tile, heaps[q], sizes[q]);
-    for (int q = 0; q < n_loaded; q++) sort_heap(heaps[q], sizes[q]);
+        CC_FOR_BITS(q, cc_filter_tile(filter, tile)) offer_tile(filter, q, tile, heaps[q]);
+    for (int q = 0; q < n_loaded; q++) cc_heap_sort(heaps[q]);
+}
+
+static void find_walk(void *context, int worker, cc_walk *walk, int64_t i) {
+    const finding *self = context;
+    (void)worker;
+    cc_walk_nearest(walk, self->search, heap_of(self, i));
+}
+
+static int64_t mean_size(const catclust_source *source, cc_search search, const int64_t *starts) {
+    if (!cc_tree_suits(source)) return 1;
+    const int64_t n = search.queries ? search.n_queries : cc_query_table(source)->n_rows;
+    return n > 0 ? cc_max(1, starts[n] / n) : 1;
 }
 
 static bool wants_one_each(const catclust_source *source, cc_search search, const int64_t *starts) {
@@ -117,8 +110,13 @@ catclust_status cc_find_nearest(const catclust_source *source, cc_search search,
         cc_nearest_transposed(&run, source, search.radius, rows, distances);
         return cc_end(&run);
     }
-    finding self = {cc_filters_new(&run, source, search, true), starts, {rows, distances}};
-    if (!self.filters) return cc_end(&run);
+    finding self = {NULL, &search, starts, rows, distances};
+    cc_walk *walks = cc_choose_walks(&run, source, search, mean_size(source, search, starts));
+    if (walks) {
+        cc_walk_queries(&run, walks, search, find_walk, &self);
+        return cc_end(&run);
+    }
+    if (!(self.filters = cc_filters_new(&run, source, search, true))) return cc_end(&run);
     cc_job job = cc_filter_job(self.filters, &self);
     job.task_ns += 200 * (double)starts[self.filters->search.n_queries] / (double)(job.n_tasks + 1);
     cc_parallel_for(&run, job, find_batch);
@@ -127,6 +125,7 @@ catclust_status cc_find_nearest(const catclust_source *source, cc_search search,
 
 typedef struct {
     cc_range_filter *filters;
+    const cc_search *search;
     const int32_t *labels;
     int64_t n_clusters;
     const double *votes;
@@ -158,15 +157,30 @@ static void vote_batch(cc_worker worker, int64_t batch) {
         self->winners[batch * CC_BATCH + q] = take_winner(self, voters + q * k);
 }
 
+static void vote_walk(void *context, int worker, cc_walk *walk, int64_t i) {
+    const voting *self = context;
+    int64_t *voters = self->voters + worker * CC_BATCH * self->n_clusters;
+    for (uint64_t near; (near = cc_walk_search(walk, self->search));)
+        CC_FOR_BITS(r, near) voters[self->labels[walk->rows[r]]]++;
+    self->winners[i] = take_winner(self, voters);
+}
+
 catclust_status cc_vote(const catclust_source *source, cc_search search, const int32_t *labels,
                         int32_t n_clusters, const double *votes, int32_t *winners,
                         const catclust_options *options) {
     if (!labels || n_clusters < 1 || !votes || !winners) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    voting self = {cc_filters_new(&run, source, search, false), labels, n_clusters, votes, winners};
+    voting self = {NULL, &search, labels, n_clusters, votes, winners};
+    cc_walk *walks = cc_choose_walks(&run, source, search, 0);
+    if (!walks) self.filters = cc_filters_new(&run, source, search, false);
     self.voters = CC_NEW(&run.arena, int64_t, self.n_clusters * CC_BATCH * run.n_threads);
-    for (int64_t row = 0; cc_ok(&run) && row < self.filters->reader->source.n_rows; row++)
+    if (!cc_ok(&run)) return cc_end(&run);
+    const int64_t n_rows = (walks ? walks->reader : self.filters->reader)->source.n_rows;
+    for (int64_t row = 0; row < n_rows; row++)
         if (labels[row] < 0 || labels[row] >= n_clusters) run.status = CATCLUST_INVALID;
-    if (cc_ok(&run)) cc_parallel_for(&run, cc_filter_job(self.filters, &self), vote_batch);
+    if (walks)
+        cc_walk_queries(&run, walks, search, vote_walk, &self);
+    else
+        cc_parallel_for(&run, cc_filter_job(self.filters, &self), vote_batch);
     return cc_end(&run);
 }

@@ -3,12 +3,17 @@
 
 #include "catclust/distance.h"
 
+/* All give the same results. A source that suits no tree is scanned in any case. */
+typedef enum { CC_QUICKEST, CC_BY_SCAN, CC_BY_TREE } cc_route;
+
 typedef struct {
-    double radius;          /* inclusive; may be infinite */
-    bool skip_self;         /* query i is row i, and is not its own neighbour */
-    const int64_t *queries; /* null for all of them, or which to answer, in this order */
-    int64_t n_queries;      /* of that list */
-    const bool *eligible;   /* null, or per row: whether it may be found */
+    double radius;              /* inclusive; may be infinite */
+    bool skip_self;             /* query i is row i, and is not its own neighbour */
+    const int64_t *queries;     /* null for all of them, or which to answer, in this order */
+    int64_t n_queries;          /* of that list */
+    const bool *eligible;       /* null, or per row: whether it may be found */
+    const struct cc_tree *tree; /* null, or one of the source's rows, to save building it */
+    cc_route route;
 } cc_search;
 
 /* Writes the number of rows in reach of each query. */

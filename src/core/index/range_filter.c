@@ -7,9 +7,9 @@ enum {
     MOST_AHEAD = 16, /* strips that a query may run ahead, so that a batch shares them in cache */
 };
 
-static bool is_valid(const cc_search *search, const catclust_source *source) {
+bool cc_search_is_valid(const cc_search *search, int64_t n_queries) {
     for (int64_t i = 0; search->queries && i < search->n_queries; i++)
-        if (search->queries[i] < 0 || search->queries[i] >= source->n_queries) return false;
+        if (search->queries[i] < 0 || search->queries[i] >= n_queries) return false;
     return search->radius >= 0 && search->n_queries >= 0;
 }
 
@@ -18,7 +18,7 @@ cc_range_filter *cc_filters_new(cc_run *run, const catclust_source *source, cc_s
     cc_reader *readers = cc_readers_new(run, source, run->n_threads);
     if (!readers) return NULL;
     if (!search.queries) search.n_queries = readers->source.n_queries;
-    if (!is_valid(&search, &readers->source)) run->status = CATCLUST_INVALID;
+    if (!cc_search_is_valid(&search, readers->source.n_queries)) run->status = CATCLUST_INVALID;
     cc_range_filter *filters = CC_NEW(&run->arena, cc_range_filter, run->n_threads);
     cc_row_set *eligible = CC_NEW(&run->arena, cc_row_set, readers->n_tiles);
     if (!cc_ok(run)) return NULL;

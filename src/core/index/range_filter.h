@@ -1,6 +1,5 @@
-/* A range filter: a reader that reports only the rows nearer to each query than a bound. It hides
- * how they are found, so every search is written once and takes the quickest route that its source
- * allows. */
+/* The scan: a reader that reports only the rows nearer to each query than a bound, by way of
+ * bitmaps where its source allows. */
 #pragma once
 
 #include "index/bitmaps.h"
@@ -29,6 +28,9 @@ typedef struct {
     int64_t strip;                    /* the one that was last filtered */
     unsigned pending[CC_STRIP_TILES]; /* for each of its tiles, the queries that have candidates */
 } cc_range_filter;
+
+/* Whether a search, with its n_queries filled in, fits a source of so many queries. */
+bool cc_search_is_valid(const cc_search *search, int64_t n_queries);
 
 /* One filter per thread. Null if the run has failed, or the source or the search is invalid. Unless
  * it is told that it `measures`, it may find the near rows without their distances. */

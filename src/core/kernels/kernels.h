@@ -1,6 +1,7 @@
 /* The tile kernels: the only code that is compiled per instruction set. One call covers a tile. */
 #pragma once
 
+#include "kernels/boxes.h"
 #include "kernels/likelihood.h"
 #include "kernels/linkage.h"
 #include "kernels/online.h"
@@ -57,6 +58,16 @@ typedef struct cc_kernels {
      * metric must not look up. */
     double (*measure_row)(const cc_probes *probes, int64_t probe, const catclust_table *table,
                           int64_t row);
+
+    /* The distances that `measure` gives from probe 0 to CC_LEAF rows of one tile. Returns the bits
+     * of those within `limit`; the others may be left undefined. Where `measure` would not return
+     * 0, all are written, and `doubt` gets its result. The table must suit a tree. */
+    uint64_t (*measure_window)(const cc_probes *probes, const catclust_table *table, int64_t row,
+                               double limit, double out[CC_LEAF], double *doubt);
+
+    /* A query's floors to box `first` and to the next. */
+    void (*floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t first,
+                   double floors[2]);
 
     /* Returns the first strip in which some row passes, or else `last`, and gives those rows. */
     int64_t (*seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *passed);

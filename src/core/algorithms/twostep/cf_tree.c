@@ -7,48 +7,50 @@
 
 enum { NONE = -1, OVERFULL = CC_BATCH + 1, FEWEST_ENTRIES = 2 };
 
-static cc_feature entry(const cc_tree *tree, const cc_node *node, int i) {
+static cc_feature entry(const cc_cf_tree *tree, const cc_cf_node *node, int i) {
     return cc_feature_at(node->level ? &tree->sums : &tree->leaves, node->entries[i]);
 }
 
-void cc_tree_entries(const cc_tree *tree, const cc_node *node, cc_feature features[]) {
+void cc_cf_tree_entries(const cc_cf_tree *tree, const cc_cf_node *node, cc_feature features[]) {
     for (int i = 0; i < node->n_entries; i++) features[i] = entry(tree, node, i);
 }
 
-static void sum_entries(cc_tree *tree, int32_t index) {
-    const cc_node *node = &tree->nodes[index];
+static void sum_entries(cc_cf_tree *tree, int32_t index) {
+    const cc_cf_node *node = &tree->nodes[index];
     cc_feature sum = cc_feature_at(&tree->sums, index);
     cc_feature_copy(tree->model->layout, sum, entry(tree, node, 0));
     for (int i = 1; i < node->n_entries; i++)
         cc_feature_add(tree->model->layout, sum, entry(tree, node, i));
 }
 
-void cc_tree_resum(cc_tree *tree) {
+void cc_cf_tree_resum(cc_cf_tree *tree) {
     for (int level = 0; level < tree->nodes[tree->root].level; level++)
         for (int32_t index = 0; index < tree->n_nodes; index++)
             if (tree->nodes[index].level == level) sum_entries(tree, index);
 }
 
-static void clear(cc_tree *tree) {
+static void clear(cc_cf_tree *tree) {
     tree->n_leaves = tree->root = 0;
     tree->n_nodes = 1;
-    tree->nodes[0] = (cc_node){0};
+    tree->nodes[0] = (cc_cf_node){0};
 }
 
-cc_tree cc_tree_new(cc_run *run, const cc_likelihood *model, int32_t max_leaves, double *leaves) {
+cc_cf_tree cc_cf_tree_new(cc_run *run, const cc_likelihood *model, int32_t max_leaves,
+                          double *leaves) {
     int64_t capacity = (int64_t)max_leaves + 1;
-    cc_tree tree = {run, model, .max_leaves = max_leaves};
+    cc_cf_tree tree = {run, model, .max_leaves = max_leaves};
     tree.leaves = cc_features_over(&run->arena, model->layout, leaves, capacity);
-    tree.nodes = CC_NEW(&run->arena, cc_node, capacity);
+    tree.nodes = CC_NEW(&run->arena, cc_cf_node, capacity);
     tree.sums = cc_features_new(&run->arena, model->layout, capacity);
     tree.separations = CC_NEW(&run->arena, double, capacity);
     if (cc_ok(run)) clear(&tree);
     return tree;
 }
 
-static void measure_siblings(const cc_tree *tree, const cc_node *node, double out[][OVERFULL]) {
+static void measure_siblings(const cc_cf_tree *tree, const cc_cf_node *node,
+                             double out[][OVERFULL]) {
     cc_feature features[OVERFULL];
-    cc_tree_entries(tree, node, features);
+    cc_cf_tree_entries(tree, node, features);
     for (int i = 0; i < node->n_entries; i++) {
         if (i > 0) tree->run->kernels->gains(tree->model, features[i], features, i, out[i]);
         for (int j = 0; j < i; j++) out[j][i] = out[i][j];
@@ -57,8 +59,8 @@ static void measure_siblings(const cc_tree *tree, const cc_node *node, double ou
 }
 
 /* Each entry goes with the nearer of the two that are farthest apart. Returns the new node. */
-static int32_t split(cc_tree *tree, int32_t index) {
-    const cc_node full = tree->nodes[index];
+static int32_t split(cc_cf_tree *tree, int32_t index) {
+    const cc_cf_node full = tree->nodes[index];
     double distances[OVERFULL][OVERFULL], leaning[OVERFULL];
     measure_siblings(tree, &full, distances);
     int a = 0, b = 1, n_staying = 0;
@@ -77,9 +79,9 @@ static int32_t split(cc_tree *tree, int32_t index) {
     n_staying = (int)cc_max(FEWEST_ENTRIES, cc_min(n_staying, OVERFULL - FEWEST_ENTRIES));
 
     int32_t sibling = tree->n_nodes++;
-    tree->nodes[index] = tree->nodes[sibling] = (cc_node){.level = full.level};
+    tree->nodes[index] = tree->nodes[sibling] = (cc_cf_node){.level = full.level};
     for (int i = 0; i < OVERFULL; i++) {
-        cc_node *node = &tree->nodes[i < n_staying ? index : sibling];
+        cc_cf_node *node = &tree->nodes[i < n_staying ? index : sibling];
         node->entries[node->n_entries++] = full.entries[order[i]];
     }
     sum_entries(tree, index);
@@ -87,11 +89,11 @@ static int32_t split(cc_tree *tree, int32_t index) {
     return sibling;
 }
 
-static int nearest_entry(const cc_tree *tree, const cc_node *node, cc_feature feature,
+static int nearest_entry(const cc_cf_tree *tree, const cc_cf_node *node, cc_feature feature,
                          double *distance) {
     cc_feature features[CC_BATCH];
     double distances[CC_BATCH];
-    cc_tree_entries(tree, node, features);
+    cc_cf_tree_entries(tree, node, features);
     tree->run->kernels->gains(tree->model, feature, features, node->n_entries, distances);
     int nearest = (int)cc_argmin(distances, node->n_entries);
     *distance = distances[nearest];
@@ -99,8 +101,8 @@ static int nearest_entry(const cc_tree *tree, const cc_node *node, cc_feature fe
 }
 
 /* Returns the node that was split off from this one, or NONE. */
-static int32_t insert_below(cc_tree *tree, int32_t index, cc_feature feature, double threshold) {
-    cc_node *node = &tree->nodes[index];
+static int32_t insert_below(cc_cf_tree *tree, int32_t index, cc_feature feature, double threshold) {
+    cc_cf_node *node = &tree->nodes[index];
     double distance = INFINITY;
     int nearest = node->n_entries ? nearest_entry(tree, node, feature, &distance) : NONE;
     int32_t added = NONE;
@@ -115,11 +117,11 @@ static int32_t insert_below(cc_tree *tree, int32_t index, cc_feature feature, do
     return node->n_entries == OVERFULL ? split(tree, index) : NONE;
 }
 
-static void insert(cc_tree *tree, cc_feature feature, double threshold) {
+static void insert(cc_cf_tree *tree, cc_feature feature, double threshold) {
     int32_t sibling = insert_below(tree, tree->root, feature, threshold);
     if (sibling == NONE) return;
     tree->nodes[tree->n_nodes] =
-        (cc_node){{tree->root, sibling}, 2, tree->nodes[sibling].level + 1};
+        (cc_cf_node){{tree->root, sibling}, 2, tree->nodes[sibling].level + 1};
     tree->root = tree->n_nodes++;
 }
 
@@ -129,8 +131,8 @@ static int ascending(const void *a, const void *b) {
 }
 
 static void find_separations(cc_worker worker, int64_t index) {
-    const cc_tree *tree = worker.context;
-    const cc_node *node = &tree->nodes[index];
+    const cc_cf_tree *tree = worker.context;
+    const cc_cf_node *node = &tree->nodes[index];
     if (node->level > 0) return;
     double distances[OVERFULL][OVERFULL];
     measure_siblings(tree, node, distances);
@@ -143,7 +145,7 @@ static void find_separations(cc_worker worker, int64_t index) {
 }
 
 /* The median distance from a leaf to its nearest sibling, unless that is too small a step. */
-static double next_threshold(cc_tree *tree) {
+static double next_threshold(cc_cf_tree *tree) {
     cc_job job = {tree->n_nodes, 4 * cc_batch_ns(tree->model->layout), .context = tree};
     cc_parallel_for(tree->run, job, find_separations);
     qsort(tree->separations, (size_t)tree->n_leaves, sizeof *tree->separations, ascending);
@@ -152,7 +154,7 @@ static double next_threshold(cc_tree *tree) {
 }
 
 /* A leaf never moves to a later place, so the new tree can be built over the old one. */
-static void rebuild(cc_tree *tree) {
+static void rebuild(cc_cf_tree *tree) {
     tree->threshold = next_threshold(tree);
     int32_t n_old = tree->n_leaves;
     clear(tree);
@@ -162,7 +164,7 @@ static void rebuild(cc_tree *tree) {
     }
 }
 
-void cc_tree_insert(cc_tree *tree, cc_feature feature) {
+void cc_cf_tree_insert(cc_cf_tree *tree, cc_feature feature) {
     insert(tree, feature, tree->threshold);
     while (tree->n_leaves > tree->max_leaves) rebuild(tree);
 }
@@ -173,11 +175,11 @@ catclust_status cc_twostep_condense(const cc_likelihood *model, const double *su
     if (!cc_summaries_are_valid(model, summaries, n_summaries) || !cc_leaves_are_valid(leaves))
         return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    cc_tree tree = cc_tree_new(&run, model, leaves->most, leaves->summaries);
+    cc_cf_tree tree = cc_cf_tree_new(&run, model, leaves->most, leaves->summaries);
     cc_features next = cc_features_new(&run.arena, model->layout, 1);
     for (int64_t i = 0; i < n_summaries && cc_continue(&run); i++) {
         cc_feature_set_summary(model->layout, cc_feature_at(&next, 0), summaries + i * next.width);
-        cc_tree_insert(&tree, cc_feature_at(&next, 0));
+        cc_cf_tree_insert(&tree, cc_feature_at(&next, 0));
         run.progress = (double)(i + 1) / (double)n_summaries;
     }
     leaves->count = tree.n_leaves;

@@ -13,7 +13,7 @@ typedef struct {
     int32_t entries[CC_BATCH + 1];
     int n_entries;
     int level; /* 0 is the lowest */
-} cc_node;
+} cc_cf_node;
 
 typedef struct {
     cc_run *run;
@@ -21,19 +21,20 @@ typedef struct {
     double threshold; /* a leaf absorbs what is no further from it than this */
     int32_t max_leaves, n_leaves, n_nodes, root;
     cc_features leaves; /* max_leaves + 1 */
-    cc_node *nodes;
+    cc_cf_node *nodes;
     cc_features sums;    /* per node: all that is below it; not kept for the root */
     double *separations; /* scratch, one per leaf */
-} cc_tree;
+} cc_cf_tree;
 
 /* The tree keeps its leaves in the caller's memory. Check the run before using it. */
-cc_tree cc_tree_new(cc_run *run, const cc_likelihood *model, int32_t max_leaves, double *leaves);
+cc_cf_tree cc_cf_tree_new(cc_run *run, const cc_likelihood *model, int32_t max_leaves,
+                          double *leaves);
 
 /* Adds a feature to its nearest leaf, or as a new one. A tree that then has too many leaves raises
  * its threshold and is rebuilt, with at least half of them. */
-void cc_tree_insert(cc_tree *tree, cc_feature feature);
+void cc_cf_tree_insert(cc_cf_tree *tree, cc_feature feature);
 
 /* Brings the sums up to date after the caller has added to the leaves. */
-void cc_tree_resum(cc_tree *tree);
+void cc_cf_tree_resum(cc_cf_tree *tree);
 
-void cc_tree_entries(const cc_tree *tree, const cc_node *node, cc_feature features[]);
+void cc_cf_tree_entries(const cc_cf_tree *tree, const cc_cf_node *node, cc_feature features[]);

@@ -14,7 +14,7 @@
 enum { LARGEST_ROUND = 1 << 18 };
 
 typedef struct {
-    cc_tree tree;
+    cc_cf_tree tree;
     const catclust_table *table;
     int64_t *starts; /* a row in each tile but the last, shuffled */
     /* The round takes rows skip .. skip + take, counted from the start, of tiles from `first`. */
@@ -42,14 +42,14 @@ static void shuffle_starts(int64_t *starts, int64_t n_tiles, cc_random random) {
 static void insert_row(growth *self, const catclust_table *table, int64_t row) {
     cc_feature feature = cc_feature_at(&self->scratch, 0);
     cc_feature_set_row(feature, table, row);
-    cc_tree_insert(&self->tree, feature);
+    cc_cf_tree_insert(&self->tree, feature);
 }
 
 static void prepare_node(cc_worker worker, int64_t index) {
     const growth *self = worker.context;
-    const cc_tree *tree = &self->tree;
+    const cc_cf_tree *tree = &self->tree;
     cc_feature features[CC_BATCH];
-    cc_tree_entries(tree, &tree->nodes[index], features);
+    cc_cf_tree_entries(tree, &tree->nodes[index], features);
     tree->run->kernels->prepare_panel(tree->model, features, tree->nodes[index].n_entries,
                                       self->panels + index * cc_panel_size(self->table->layout),
                                       self->written + index * tree->leaves.n_words);
@@ -69,7 +69,7 @@ static void gather_tile(const growth *self, int64_t tile) {
 
 static void route_tile(cc_worker worker, int64_t tile) {
     const growth *self = worker.context;
-    const cc_tree *tree = &self->tree;
+    const cc_cf_tree *tree = &self->tree;
     gather_tile(self, tile);
     int64_t panel_size = cc_panel_size(self->table->layout);
     int32_t places[CC_TILE], lanes[CC_TILE];
@@ -86,7 +86,7 @@ static void route_tile(cc_worker worker, int64_t tile) {
 }
 
 static void reserve_panels(growth *self) {
-    const cc_tree *tree = &self->tree;
+    const cc_cf_tree *tree = &self->tree;
     cc_arena *arena = &tree->run->arena;
     if (tree->n_nodes <= self->n_panels || !cc_ok(tree->run)) return;
     cc_arena_rewind(arena, self->mark);
@@ -96,7 +96,7 @@ static void reserve_panels(growth *self) {
 }
 
 static void absorb_round(growth *self) {
-    cc_tree *tree = &self->tree;
+    cc_cf_tree *tree = &self->tree;
     cc_run *run = tree->run;
     const catclust_layout *layout = self->table->layout;
     reserve_panels(self);
@@ -105,7 +105,7 @@ static void absorb_round(growth *self) {
     double tile_ns = (tree->nodes[tree->root].level + 2) * cc_panel_tile_ns(layout);
     if (cc_parallel_for(run, (cc_job){self->round->n_tiles, tile_ns, .context = self}, route_tile))
         cc_features_add_rows(run, &tree->leaves, tree->n_leaves, self->round, self->labels);
-    if (cc_ok(run)) cc_tree_resum(tree);
+    if (cc_ok(run)) cc_cf_tree_resum(tree);
 }
 
 static void run_round(growth *self, int64_t n_rows) {
@@ -146,7 +146,7 @@ catclust_status cc_twostep_grow(const cc_likelihood *model, const catclust_table
         !cc_leaves_are_valid(leaves))
         return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
-    growth self = {cc_tree_new(&run, model, leaves->most, leaves->summaries), table};
+    growth self = {cc_cf_tree_new(&run, model, leaves->most, leaves->summaries), table};
     const int64_t most = cc_min(table->n_rows, LARGEST_ROUND);
     self.round = cc_table_like(&run.arena, table, most, table->weights);
     self.starts = CC_NEW(&run.arena, int64_t, table->n_tiles);

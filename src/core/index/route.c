@@ -1,0 +1,156 @@
+#include "index/route.h"
+
+#include "index/range_filter.h"
+
+enum {
+    N_TRIALS = 32,       /* queries that try a tree */
+    SCANS_PER_BUILD = 8, /* so a tree that turns out useless adds at most an eighth */
+    SHORT_LIST = 32,     /* up to so many rows are quicker kept in order than in a heap */
+    FEWEST_TILES = 8,    /* a scan of fewer is over before a walk is under way */
+    QUERIES_PER_TASK = 64,
+    CACHED_ROWS = 1 << 15, /* a smaller tree is as quick in any order of queries */
+};
+
+/* Bitmaps spare a scan of categories most of its work. */
+static double scan_ns(const catclust_source *source) {
+    const double share = source->rows->layout->n_numbers ? 1 : 0.4;
+    return (double)source->rows->n_tiles * cc_tile_ns(source->metric) * share;
+}
+
+bool cc_tree_may_pay(const catclust_source *source, int64_t n_queries) {
+    return cc_tree_suits(source) && source->rows->n_tiles >= FEWEST_TILES &&
+           (double)n_queries * scan_ns(source) > SCANS_PER_BUILD * cc_tree_ns(source);
+}
+
+static int64_t query_of(const cc_search *search, int64_t i) {
+    return search->queries ? search->queries[i] : i;
+}
+
+uint64_t cc_walk_search(cc_walk *walk, const cc_search *search) {
+    for (uint64_t near; (near = cc_walk_next(walk));) {
+        if (search->eligible || search->skip_self) {
+            CC_FOR_BITS(r, near) {
+                const int64_t row = walk->rows[r];
+                bool is_barred = (search->skip_self & (row == walk->query)) ||
+                                 (search->eligible && !search->eligible[row]);
+                near ^= (uint64_t)is_barred << r;
+            }
+        }
+        if (near) return near;
+    }
+    return 0;
+}
+
+static void insert_in_order(cc_heap list, int64_t at, double distance, int64_t row) {
+    for (; at > 0 && cc_is_further(list, at - 1, distance, row); at--)
+        list.distances[at] = list.distances[at - 1], list.rows[at] = list.rows[at - 1];
+    list.distances[at] = distance, list.rows[at] = row;
+}
+
+void cc_walk_nearest(cc_walk *walk, const cc_search *search, cc_heap nearest) {
+    if (!nearest.size) return;
+    const bool is_short = nearest.size <= SHORT_LIST;
+    const int64_t top = is_short ? nearest.size - 1 : 0;
+    int64_t n_offered = 0;
+    cc_heap_clear(nearest);
+    for (uint64_t near; (near = cc_walk_search(walk, search));) {
+        CC_FOR_BITS(r, near) {
+            if (!cc_is_further(nearest, top, walk->distances[r], walk->rows[r])) continue;
+            if (is_short)
+                insert_in_order(nearest, cc_min(n_offered++, top), walk->distances[r],
+                                walk->rows[r]);
+            else
+                cc_replace_top(nearest, walk->distances[r], walk->rows[r]);
+        }
+        if (nearest.rows[top] >= 0)
+            walk->limit = nearest.distances[top], walk->last_row = nearest.rows[top];
+    }
+    if (!is_short) cc_heap_sort(nearest);
+}
+
+/* The work is counted and not timed, so a call always takes the same route. */
+static bool beats_scan(cc_run *run, cc_walk *walk, const cc_search *search, int64_t k) {
+    const int64_t n_trials = cc_min(N_TRIALS, search->n_queries / N_TRIALS + 1);
+    const double budget = (double)n_trials * scan_ns(&walk->reader->source);
+    cc_heap nearest = {CC_NEW(&run->arena, int64_t, k), CC_NEW(&run->arena, double, k), k};
+    for (int64_t i = 0; i < n_trials && cc_continue(run) && cc_walk_ns(walk) < budget; i++) {
+        cc_walk_begin(walk, query_of(search, i * search->n_queries / n_trials), search->radius);
+        if (k) cc_walk_nearest(walk, search, nearest);
+        while (cc_walk_next(walk)) {
+        }
+    }
+    walk->query_ns = cc_walk_ns(walk) / (double)n_trials;
+    return cc_ok(run) && cc_walk_ns(walk) < budget;
+}
+
+cc_walk *cc_choose_walks(cc_run *run, const catclust_source *source, cc_search search, int64_t k) {
+    if (!cc_ok(run) || search.route == CC_BY_SCAN || !cc_tree_suits(source)) return NULL;
+    const int64_t n_queries = cc_query_table(source)->n_rows;
+    if (!search.queries) search.n_queries = n_queries;
+    const bool is_forced = search.route == CC_BY_TREE;
+    if (!search.n_queries || !cc_search_is_valid(&search, n_queries) ||
+        !(is_forced || search.tree || cc_tree_may_pay(source, search.n_queries)))
+        return NULL;
+    const cc_arena mark = run->arena;
+    cc_walk *walks =
+        cc_walks_new(run, source, search.tree ? search.tree : cc_tree_new(run, source));
+    if (walks && (beats_scan(run, walks, &search, k) || is_forced) && cc_ok(run)) return walks;
+    cc_arena_rewind(&run->arena, mark);
+    return NULL;
+}
+
+typedef struct {
+    cc_walk *walks;
+    const cc_search *search;
+    const int32_t *order; /* or null */
+    int32_t *places;      /* per query: a position near it */
+    cc_walk_task *task;
+    void *context;
+} walking;
+
+static void place_query(cc_worker worker, int64_t i) {
+    const walking *self = worker.context;
+    cc_walk *walk = &self->walks[worker.id];
+    cc_walk_begin(walk, query_of(self->search, i), 0);
+    const cc_node *node = walk->tree->nodes;
+    while (walk->position < 0 && node->child) {
+        double floors[2];
+        cc_child_floors(walk, node, floors);
+        node = walk->tree->nodes + node->child + (floors[1] < floors[0]);
+    }
+    self->places[i] = walk->position < 0 ? node->begin : (int32_t)walk->position;
+}
+
+/* A counting sort by tile. */
+static const int32_t *order_queries(cc_run *run, walking *self) {
+    const catclust_table *table = self->walks->tree->table;
+    const int64_t n = self->search->n_queries;
+    if (!self->search->queries && cc_reader_is_square(self->walks->reader))
+        return self->walks->tree->rows;
+    if (table->n_rows < CACHED_ROWS || n < table->n_tiles || n > INT32_MAX) return NULL;
+    self->places = CC_NEW(&run->arena, int32_t, n);
+    int32_t *order = CC_NEW(&run->arena, int32_t, n);
+    int32_t *starts = CC_NEW(&run->arena, int32_t, table->n_tiles + 1);
+    if (!cc_parallel_for(run, cc_tile_job(cc_split(n, 400), self), place_query)) return NULL;
+    for (int64_t i = 0; i < n; i++) starts[self->places[i] / CC_TILE + 1]++;
+    for (int64_t tile = 0; tile < table->n_tiles; tile++) starts[tile + 1] += starts[tile];
+    for (int64_t i = 0; i < n; i++) order[starts[self->places[i] / CC_TILE]++] = (int32_t)i;
+    return order;
+}
+
+static void walk_query(cc_worker worker, int64_t turn) {
+    const walking *self = worker.context;
+    const int64_t i = self->order ? self->order[turn] : turn;
+    cc_walk_begin(&self->walks[worker.id], query_of(self->search, i), self->search->radius);
+    self->task(self->context, worker.id, &self->walks[worker.id], i);
+}
+
+void cc_walk_queries(cc_run *run, cc_walk *walks, cc_search search, cc_walk_task *task,
+                     void *context) {
+    if (!search.queries) search.n_queries = walks->reader->source.n_queries;
+    walking self = {walks, &search, .task = task, context};
+    self.order = order_queries(run, &self);
+    const cc_blocks blocks =
+        cc_blocks_of(search.n_queries, QUERIES_PER_TASK, 300 + 2 * walks->query_ns);
+    cc_parallel_for(run, cc_only_job(blocks, &self), walk_query);
+}

@@ -1,0 +1,52 @@
+/* The least distance from a query to the rows in a box. */
+#include <float.h>
+#include <math.h>
+
+#include "kernels/simd.h"
+#include "kernels/target.h"
+
+INLINE vreal range_terms(const cc_boxes *boxes, const double *lows, int64_t j, vreal x) {
+    vreal below = *(const vreal *)(lows + j) - x;
+    vreal above = x - *(const vreal *)(lows + boxes->n_ranges + j);
+    vreal gap = greater(below, above);
+    if (boxes->periods) {
+        vreal around = *(const vreal *)(boxes->periods + j) + lesser(below, above);
+        gap = choose((vmask)(around < gap), around, gap);
+    }
+    gap = greater(gap, splat(0));
+    if (boxes->squared) gap *= gap;
+    return gap;
+}
+
+void KERNEL(floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t first,
+                    double floors[2]) {
+    typedef double pair __attribute__((vector_size(16)));
+    const int64_t n_words = boxes->n_words, n_ranges = boxes->n_ranges;
+    const uint64_t *levels = boxes->levels + first * n_words;
+    pair sums = {0};
+    int counts[2] = {0};
+    for (int64_t w = 0; w < n_words; w++) {
+        int a = __builtin_popcountll(query->levels[w] & ~levels[w]);
+        int b = __builtin_popcountll(query->levels[w] & ~levels[n_words + w]);
+        sums += boxes->word_costs[w] * (pair){a, b};
+        counts[0] += a, counts[1] += b;
+    }
+    if (query->distance_of) {
+        floors[0] = query->distance_of[counts[0]], floors[1] = query->distance_of[counts[1]];
+        return;
+    }
+    const double *lows = boxes->ranges + first * 2 * n_ranges;
+    vreal a = {0}, b = {0};
+    for (int64_t j = 0; j < n_ranges; j += LANES) {
+        const vreal x = *(const vreal *)(query->numbers + j);
+        const vreal coefficients = *(const vreal *)(query->coefficients + j);
+        a = multiply_add(range_terms(boxes, lows, j, x), coefficients, a);
+        b = multiply_add(range_terms(boxes, lows + 2 * n_ranges, j, x), coefficients, b);
+    }
+    UNROLLED for (int lane = 0; lane < LANES; lane += 2)
+        sums += (pair){a[lane], b[lane]} + (pair){a[lane + 1], b[lane + 1]};
+    if (query->growth != 0) sums /= 1 + query->growth * sums;
+    sums = sums * query->scale - DBL_MIN; /* below which rounding is not relative */
+    sums = (pair)((__typeof__(sums > 0))sums & (sums > 0));
+    UNROLLED for (int i = 0; i < 2; i++) floors[i] = boxes->rooted ? sqrt(sums[i]) : sums[i];
+}
