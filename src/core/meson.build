@@ -127,6 +127,7 @@ modules = {
   'trees': [
     'algorithms/hierarchical/active_set.c',
     'algorithms/hierarchical/agglomerate.c',
+    'algorithms/hierarchical/boruvka.c',
     'algorithms/hierarchical/centroids.c',
     'algorithms/hierarchical/diana.c',
     'algorithms/hierarchical/lance_williams.c',

@@ -278,6 +278,7 @@ static const struct {
     ENTRY(medoids, 6, N_SAMPLES),
     ENTRY(silhouettes, N_SOURCES, N_SAMPLES),
     ENTRY(trees, CATCLUST_MEDIAN + 3, N_SAMPLES),
+    ENTRY(spanning_trees, N_SOURCES, N_SAMPLES),
     ENTRY(diana, 2, N_SAMPLES),
     ENTRY(centres, CATCLUST_START_SWAP + 1, N_SAMPLES),
     ENTRY(assignment, 3, N_SAMPLES),

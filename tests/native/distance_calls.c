@@ -4,6 +4,7 @@
 #include "algorithms/dbscan.h"
 #include "algorithms/hdbscan.h"
 #include "algorithms/hierarchical/hierarchical.h"
+#include "algorithms/hierarchical/spanning.h"
 #include "algorithms/kmedoids/kmedoids.h"
 #include "algorithms/rock/rock.h"
 #include "algorithms/silhouette/silhouette.h"
@@ -153,3 +154,20 @@ CALL(trees) {
 }
 
 CALL(diana) { return cc_diana(&data->sources[variant ? MATRIX : GOWER], NULL, out, options); }
+
+/* On the index where the source suits one: plain, and then with core distances and their lists. */
+CALL(spanning_trees) {
+    const catclust_source *source = &data->sources[variant];
+    int64_t starts[N_ROWS + 1], rows[N_ROWS * K];
+    double distances[N_ROWS * K] = {0}, cores[N_ROWS];
+    cc_merge plain[N_ROWS] = {0}, reached[N_ROWS] = {0};
+    for (int r = 0; r <= N_ROWS; r++) starts[r] = r * K;
+    catclust_status status =
+        cc_spanning_tree(source, (cc_spanning_spec){.route = CC_BY_TREE}, plain, options)
+            ?: cc_find_nearest(source, (cc_search){INFINITY}, starts, rows, distances, options);
+    for (int r = 0; r < N_ROWS; r++) cores[r] = distances[r * K + 1];
+    const cc_spanning_spec spec = {cores, K, rows, distances, CC_BY_TREE};
+    status = status ?: cc_spanning_tree(source, spec, reached, options);
+    for (int r = 0; r < N_ROWS - 1; r++) *out++ = plain[r].height, *out++ = reached[r].height;
+    return status;
+}

@@ -1,4 +1,5 @@
 from catclust._native.distance import Source
+from catclust._native.neighbours import Route
 from catclust._typing import Array, Floats
 
 METHODS: dict[str, int]
@@ -11,4 +12,5 @@ def spanning_tree(
     cores: Floats | None = None,
     neighbours: Array | None = None,
     distances: Floats | None = None,
+    route: Route = ...,
 ) -> tuple[Array, Floats]: ...

@@ -5,6 +5,7 @@ from libc.stdint cimport int64_t
 from catclust._native cimport core
 from catclust._native.core cimport catclust_linkage_spec
 from catclust._native.distance cimport Source
+from catclust._native.neighbours cimport cc_route, route_of
 from catclust._native.runtime cimport Call
 from catclust._native.table cimport data_or_null
 
@@ -27,6 +28,7 @@ cdef extern from "algorithms/hierarchical/spanning.h" nogil:
         int64_t n_neighbours
         const int64_t *neighbours
         const double *distances
+        cc_route route
 
     core.catclust_status cc_spanning_tree(
         const core.catclust_source *, cc_spanning_spec, cc_merge *, const core.catclust_options *)
@@ -76,10 +78,11 @@ def spanning_tree(
     const double[::1] cores=None,
     const int64_t[:, ::1] neighbours=None,
     const double[:, ::1] distances=None,
+    route="quickest",
 ):
     """Give the pairs of rows and the lengths of the minimum spanning tree, from the shortest."""
     cdef int64_t n = source.n_rows
-    spec = cc_spanning_spec(data_or_null(cores, n), 0, NULL, NULL)
+    spec = cc_spanning_spec(data_or_null(cores, n), 0, NULL, NULL, route_of(route))
     if neighbours is not None and neighbours.shape[1]:
         spec.n_neighbours = neighbours.shape[1]
         if np.shape(neighbours) != (n, spec.n_neighbours) or np.shape(distances) != (

@@ -14,11 +14,11 @@ typedef struct {
 } cc_weights;
 
 /* A route writes the merges of a source's leaves, in order and at their final heights. */
-typedef void (*cc_route)(cc_run *run, const catclust_source *source, cc_weights weights,
+typedef void (*cc_merger)(cc_run *run, const catclust_source *source, cc_weights weights,
                          catclust_linkage_spec spec, cc_merge *merges);
 
 /* Joins equal rows at height 0, and takes the route from there. The rest is as catclust_linkage. */
-catclust_status cc_grow_tree(cc_route route, const catclust_source *source,
+catclust_status cc_grow_tree(cc_merger route, const catclust_source *source,
                              const catclust_linkage_spec *spec, double *tree,
                              const catclust_options *options);
 

@@ -72,7 +72,7 @@ static void expand(const cc_dedup *dedup, cc_merge *merges) {
             *merges++ = (cc_merge){firsts[dedup->inverse[row]], row, 0};
 }
 
-catclust_status cc_grow_tree(cc_route route, const catclust_source *source,
+catclust_status cc_grow_tree(cc_merger route, const catclust_source *source,
                              const catclust_linkage_spec *spec, double *tree,
                              const catclust_options *options) {
     if (!is_valid(source, spec) || !tree) return CATCLUST_INVALID;

@@ -1,5 +1,6 @@
 #include "algorithms/hierarchical/spanning.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int compare_edges(const void *left, const void *right) {
@@ -9,11 +10,23 @@ static int compare_edges(const void *left, const void *right) {
     return (x_rank > y_rank) - (x_rank < y_rank);
 }
 
+/* A rough time. The scan meets each pair once, and bitmaps spare categories most of the work. */
+static double scan_ns(const catclust_source *source) {
+    if (source->matrix) return 0;
+    const catclust_table *table = source->rows;
+    const double share = table->layout->n_numbers ? 0.5 : 0.1;
+    return share * (double)table->n_rows * (double)table->n_tiles * cc_tile_ns(source->metric);
+}
+
 void cc_span(cc_run *run, const catclust_source *source, cc_spanning_spec spec, cc_merge *edges) {
     const int64_t n = cc_count_leaves(source);
     if (!cc_require(run, n > 0 && n <= INT32_MAX) || n == 1) return;
     const cc_arena mark = run->arena;
-    cc_span_by_scan(run, source, spec.cores, edges);
+    const double budget_ns = spec.route == CC_BY_TREE ? INFINITY : scan_ns(source);
+    if (!cc_span_by_index(run, source, spec, budget_ns, edges) && cc_ok(run)) {
+        cc_arena_rewind(&run->arena, mark);
+        cc_span_by_scan(run, source, spec.cores, edges);
+    }
     if (!cc_ok(run)) return;
     cc_arena_rewind(&run->arena, mark);
     qsort(edges, (size_t)n - 1, sizeof *edges, compare_edges);

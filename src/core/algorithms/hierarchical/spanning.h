@@ -6,6 +6,7 @@
 
 #include "algorithms/hierarchical/active_set.h"
 #include "algorithms/hierarchical/agglomerate.h"
+#include "index/neighbours.h"
 
 typedef struct {
     /* Null, or per row: its core distance. An edge is no shorter than that of either end, which
@@ -16,6 +17,7 @@ typedef struct {
     int64_t n_neighbours;
     const int64_t *neighbours;
     const double *distances;
+    cc_route route;
 } cc_spanning_spec;
 
 /* Writes the n - 1 edges in order, with a < b. Equal rows are quicker if deduplicated first. */
@@ -40,6 +42,10 @@ static inline cc_merge cc_ranked_edge(int64_t rank, double length) {
     return (cc_merge){rank >> 32, rank & UINT32_MAX, length};
 }
 
-/* The route that measures every pair. Its edges are in no order. */
+/* The two routes, whose edges are in no order. The scan measures every pair. */
 void cc_span_by_scan(cc_run *run, const catclust_source *source, const double *cores,
                      cc_merge *edges);
+
+/* Returns false if the source suits no index, or once it proves to take over `budget_ns`. */
+bool cc_span_by_index(cc_run *run, const catclust_source *source, cc_spanning_spec spec,
+                      double budget_ns, cc_merge *edges);
