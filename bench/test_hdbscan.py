@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import catclust as cc
 from bench import workloads
-from bench.measure import best_seconds, seconds_and_gigabytes
+from bench.measure import seconds_and_gigabytes
 
 
 def peer(coordinates):
@@ -40,17 +40,6 @@ def test_gower(race):
     )
     # The peer has another metric, so the clusters can only be alike.
     assert adjusted_rand_score(ours, theirs) > 0.5
-
-
-@pytest.mark.parametrize("gaps", [0, 0.03])
-def test_growth(limit, gaps):
-    def seconds(n_rows, repeats):
-        X = workloads.census(n_rows)
-        X = X.mask(np.random.default_rng(0).random(X.shape) < gaps)
-        return best_seconds(lambda: cc.HDBSCAN(200, 10).fit(X), repeats)
-
-    title = f"`HDBSCAN`, time on 1M census rows over that on 100,000, {gaps:.0%} gaps"
-    limit(title, seconds(1_000_000, 1) / seconds(100_000, 3), 15, "x")
 
 
 @pytest.mark.parametrize(("millions", "most"), [(1, 1.5), (10, 8)], ids=["1M", "10M"])

@@ -38,7 +38,7 @@ def assert_same_tree(found, expected):
 def test_against_kruskal(n_numeric, n_rows, k):
     X = tied_frame(0, n_rows, 6, n_numeric, missing=0.03)
     matrix = cc.pairwise_distances(X)
-    cores = np.sort(matrix)[:, k]
+    cores = np.sort(matrix)[:, k].copy()
     expected = kruskal(np.maximum(matrix, np.maximum.outer(cores, cores)))
     for route in ("scan", "tree"):
         assert_same_tree(spanning_tree(source_of(X), cores if k else None, route=route), expected)
