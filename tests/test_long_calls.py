@@ -53,6 +53,7 @@ def test_a_short_call_is_silent(monkeypatch, reports):
         (cc.KMedoids(2).fit, "CLARA"),
         (cc.KMedoids(2, method="pam").fit, "CLARA"),
         (cc.diana, "TwoStep"),
+        (cc.HDBSCAN().fit, "sample"),
         (lambda X: cc.linkage(X, "ward"), "TwoStep"),
         (lambda X: cc.metrics.silhouette_score(X, np.arange(len(X)) % 2, "euclidean"), "sample"),
     ],

@@ -13,10 +13,11 @@ from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._native.density import condense_and_select
 from catclust._native.trees import spanning_tree
 from catclust._numeric import row_weight
-from catclust._report import progress
+from catclust._report import progress, warn
 from catclust._table.schema import Schema
 from catclust._typing import Array, Floats, Labels
 
+_QUICKER = "Fit a sample and predict the other rows, or use KPrototypes, which takes linear time."
 _FEW_ROWS = 5  # bench/test_hdbscan.py holds the automatic settings to their alternatives
 _ROUNDING = 1e-10  # the relative error that is allowed in a sum of weights or a distance
 _EDGE = np.dtype([("parent", "i4"), ("child", "i4"), ("lambda_val", "f8"), ("child_size", "f8")])
@@ -99,7 +100,7 @@ class HDBSCAN(DistanceClusterer):
         allow_root = check_flag("allow_single_cluster", self.allow_single_cluster)
         size, least, copies = self._count(distances)
         source, weights = distances.source, copies
-        with progress(self.verbose, type(self).__name__, 3) as advance:
+        with progress(self.verbose, type(self).__name__, 3, quicker=_QUICKER) as advance:
             firsts, inverse = _fold(distances)
             if len(firsts) < len(inverse):
                 source, weights = (
@@ -123,6 +124,8 @@ class HDBSCAN(DistanceClusterer):
             )
         if source is not distances.source:
             warn_of_unrelated(source, distances.rows[firsts])
+        if labels.max() < 1:
+            _warn_of_bridges(distances, size)
         self.min_cluster_size_ = size
         self.probabilities_ = np.zeros(distances.n_given)
         self.probabilities_[distances.rows] = strengths[inverse]
@@ -158,6 +161,19 @@ def _fold(distances: Distances) -> tuple[Array, Array]:
         rows = np.arange(distances.source.n_rows)  # Goodall's equal rows are not at 0
         return rows, rows
     return distances.distinct_rows()
+
+
+def _warn_of_bridges(distances: Distances, min_cluster_size: int) -> None:
+    """Name the rows that may be why a table large enough for two clusters never split."""
+    cells = distances.n_cells
+    if cells is None or len(cells) < 2 * min_cluster_size:
+        return
+    if n_thin := np.count_nonzero(2 * cells <= cells.max()):
+        warn(
+            f"HDBSCAN found no separate clusters, and half or more of the cells are missing in "
+            f"{n_thin:,} of the rows. Such a row is near to all that agree with its few cells, so "
+            "it can join clusters. Fit the complete rows and predict the others."
+        )
 
 
 def _radii(selected: Array) -> Floats:

@@ -5,10 +5,11 @@ from typing import Any, Literal, NamedTuple, Self, overload
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from catclust._checks import check_choice, check_count, check_real
 from catclust._distance.metric import check_metric, warn_of_unrelated
-from catclust._distance.precomputed import open_distances
+from catclust._distance.precomputed import open_distances, rows_of
 from catclust._fit.base import Estimator
 from catclust._fit.distances import measure
 from catclust._machine import require_memory
@@ -32,7 +33,7 @@ class _Found(NamedTuple):
     counts: Array
 
 
-class NearestNeighbors(Estimator):
+class NearestNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Find the fitted rows that are nearest to each query, exactly and with no matrix.
 
     Neighbours come nearest first, and in row order on a tie. Ranges and frequencies are those of
@@ -111,7 +112,14 @@ class NearestNeighbors(Estimator):
 
     def fit_transform(self, X: TableLike, y: Any = None) -> sparse.csr_matrix:
         """Fit to a table, and `transform` it. `y` is ignored."""
-        return self.fit(X).transform(X)
+        kept = self.fit(X)._model_
+        if kept.metric is None and np.ndim(X) == 1:  # condensed, and queries must be rows
+            X = rows_of(self._condensed_, kept.rows)
+        return self.transform(X)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._model_.n_given
 
     @overload
     def kneighbors(

@@ -12,9 +12,11 @@ from catclust._model.base import Model
 from catclust._native.distance import Source
 from catclust._native.neighbours import Index, Search, index_may_pay, k_nearest
 from catclust._native.table import Tiles
+from catclust._report import progress
 from catclust._table.table import Table
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
 
+_QUICKER = "A model of fewer rows, or one of centres such as KPrototypes, predicts sooner."
 _MANY_QUERIES = 100_000  # that a kept index is expected to answer, over all calls
 
 
@@ -73,7 +75,8 @@ class Exemplars(Model):
         """Label each row; one with no cell, or with no exemplar within the radius, gets -1."""
         source, observed = self.measure(X, owner)
         labels = np.full(len(observed), -1, np.int32)
-        labels[observed] = self.label(source, np.flatnonzero(observed), self.index)
+        with progress(False, f"{owner}.predict", quicker=_QUICKER):
+            labels[observed] = self.label(source, np.flatnonzero(observed), self.index)
         return labels
 
     def label(self, source: Source, queries: Array, index: Index | None = None) -> Labels:
