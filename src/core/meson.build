@@ -30,7 +30,6 @@ endif
 kernel_sources = files(
   'kernels/e_step.c',
   'kernels/filter.c',
-  'kernels/floors.c',
   'kernels/likelihood.c',
   'kernels/linkage.c',
   'kernels/measure.c',
@@ -39,6 +38,7 @@ kernel_sources = files(
   'kernels/registry.c',
   'kernels/rounded.c',
   'kernels/swap_cost.c',
+  'kernels/tree_search.c',
 )
 
 kernel_libraries = []

@@ -136,7 +136,7 @@ static bool is_worth_visit(const joining *self, const cc_walk *walk, int64_t nod
 
 /* A node within the radius is joined by its first visit, and from then on costs one look. Sets only
  * grow, so whatever any thread has noted of a node stays true. */
-static void join_node(const joining *self, cc_walk *walk, int64_t index) {
+static void join_node(const joining *self, cc_walk *walk, int64_t index, int depth) {
     const cc_node *node = &walk->tree->nodes[index];
     int32_t joined = joined_to(self, index);
     const bool was_joined = joined != NOT_JOINED;
@@ -144,10 +144,15 @@ static void join_node(const joining *self, cc_walk *walk, int64_t index) {
         joined = join_leaf(self, walk, node, joined);
     } else {
         double floors[2];
-        cc_child_floors(walk, node, floors);
+        if (cc_holds(node, walk->position)) {
+            const int64_t beside = walk->path[depth].node - node->child;
+            floors[beside] = walk->path[depth].floor, floors[!beside] = -1;
+        } else {
+            cc_child_floors(walk, node, floors);
+        }
         for (int turn = 0, side = floors[1] < floors[0]; turn < 2; turn++, side = !side)
             if (floors[side] <= walk->limit && is_worth_visit(self, walk, node->child + side))
-                join_node(self, walk, node->child + side);
+                join_node(self, walk, node->child + side, depth + 1);
         if (!was_joined)
             joined = combine(self, joined_to(self, node->child), joined_to(self, node->child + 1));
     }
@@ -157,7 +162,7 @@ static void join_node(const joining *self, cc_walk *walk, int64_t index) {
 
 static void join_walk(void *context, int worker, cc_walk *walk, int64_t row) {
     (void)worker;
-    if (takes_part(context, row)) join_node(context, walk, 0);
+    if (takes_part(context, row)) join_node(context, walk, 0, 0);
 }
 
 static bool join_members(cc_run *run, const catclust_source *source, cc_search search,

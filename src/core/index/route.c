@@ -5,7 +5,6 @@
 enum {
     N_TRIALS = 32,       /* queries that try a tree */
     SCANS_PER_BUILD = 8, /* so a tree that turns out useless adds at most an eighth */
-    SHORT_LIST = 32,     /* up to so many rows are quicker kept in order than in a heap */
     FEWEST_TILES = 8,    /* a scan of fewer is over before a walk is under way */
     QUERIES_PER_TASK = 64,
     CACHED_ROWS = 1 << 15, /* a smaller tree is as quick in any order of queries */
@@ -41,31 +40,35 @@ uint64_t cc_walk_search(cc_walk *walk, const cc_search *search) {
     return 0;
 }
 
-static void insert_in_order(cc_heap list, int64_t at, double distance, int64_t row) {
-    for (; at > 0 && cc_is_further(list, at - 1, distance, row); at--)
-        list.distances[at] = list.distances[at - 1], list.rows[at] = list.rows[at - 1];
-    list.distances[at] = distance, list.rows[at] = row;
+static void walk_with_list(cc_walk *walk, const cc_search *search, cc_heap nearest) {
+    const int64_t last = nearest.size - 1;
+    cc_short_list list;
+    list.size = nearest.size;
+    for (int i = 0; i < CC_SHORT_LIST; i++) list.distances[i] = INFINITY, list.rows[i] = -1;
+    for (uint64_t near; (near = cc_walk_search(walk, search));) {
+        walk->reader->kernels->insert_nearest(&list, walk->distances, walk->rows, near);
+        if (list.rows[last] >= 0)
+            walk->limit = list.distances[last], walk->last_row = (int64_t)list.rows[last];
+    }
+    for (int64_t i = 0; i <= last; i++)
+        nearest.distances[i] = list.distances[i], nearest.rows[i] = (int64_t)list.rows[i];
+}
+
+static void walk_with_heap(cc_walk *walk, const cc_search *search, cc_heap nearest) {
+    cc_heap_clear(nearest);
+    for (uint64_t near; (near = cc_walk_search(walk, search));) {
+        CC_FOR_BITS(r, near)
+            if (cc_is_further(nearest, 0, walk->distances[r], walk->rows[r]))
+                cc_replace_top(nearest, walk->distances[r], walk->rows[r]);
+        if (nearest.rows[0] >= 0)
+            walk->limit = nearest.distances[0], walk->last_row = nearest.rows[0];
+    }
+    cc_heap_sort(nearest);
 }
 
 void cc_walk_nearest(cc_walk *walk, const cc_search *search, cc_heap nearest) {
-    if (!nearest.size) return;
-    const bool is_short = nearest.size <= SHORT_LIST;
-    const int64_t top = is_short ? nearest.size - 1 : 0;
-    int64_t n_offered = 0;
-    cc_heap_clear(nearest);
-    for (uint64_t near; (near = cc_walk_search(walk, search));) {
-        CC_FOR_BITS(r, near) {
-            if (!cc_is_further(nearest, top, walk->distances[r], walk->rows[r])) continue;
-            if (is_short)
-                insert_in_order(nearest, cc_min(n_offered++, top), walk->distances[r],
-                                walk->rows[r]);
-            else
-                cc_replace_top(nearest, walk->distances[r], walk->rows[r]);
-        }
-        if (nearest.rows[top] >= 0)
-            walk->limit = nearest.distances[top], walk->last_row = nearest.rows[top];
-    }
-    if (!is_short) cc_heap_sort(nearest);
+    if (nearest.size)
+        (nearest.size <= CC_SHORT_LIST ? walk_with_list : walk_with_heap)(walk, search, nearest);
 }
 
 /* The work is counted and not timed, so a call always takes the same route. */
@@ -111,14 +114,19 @@ typedef struct {
 static void place_query(cc_worker worker, int64_t i) {
     const walking *self = worker.context;
     cc_walk *walk = &self->walks[worker.id];
-    cc_walk_begin(walk, query_of(self->search, i), 0);
+    const int64_t query = query_of(self->search, i);
+    if (cc_reader_is_square(walk->reader)) {
+        self->places[i] = walk->tree->positions[query];
+        return;
+    }
+    cc_walk_begin(walk, query, 0);
     const cc_node *node = walk->tree->nodes;
-    while (walk->position < 0 && node->child) {
+    while (node->child) {
         double floors[2];
         cc_child_floors(walk, node, floors);
         node = walk->tree->nodes + node->child + (floors[1] < floors[0]);
     }
-    self->places[i] = walk->position < 0 ? node->begin : (int32_t)walk->position;
+    self->places[i] = node->begin;
 }
 
 /* A counting sort by tile. */

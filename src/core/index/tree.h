@@ -16,6 +16,10 @@ typedef struct {
     int32_t lowest;     /* of its rows */
 } cc_node;
 
+static inline bool cc_holds(const cc_node *node, int64_t position) {
+    return node->begin <= position && position < node->end;
+}
+
 /* Where a category's bits are in a box. */
 typedef struct {
     int32_t word, shift, n_bins;

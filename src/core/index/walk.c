@@ -1,5 +1,7 @@
 #include "index/walk.h"
 
+#include <string.h>
+
 cc_walk *cc_walks_new(cc_run *run, const catclust_source *source, const cc_tree *tree) {
     cc_reader *readers = cc_readers_new(run, source, run->n_threads);
     if (!readers || !cc_require(run, tree && !source->matrix && tree->metric == source->metric &&
@@ -23,6 +25,29 @@ cc_walk *cc_walks_new(cc_run *run, const catclust_source *source, const cc_tree 
     return cc_ok(run) ? walks : NULL;
 }
 
+static void find_path(cc_walk *walk) {
+    const cc_node *nodes = walk->tree->nodes;
+    int length = 0;
+    int64_t own = 0;
+    while (nodes[own].child) {
+        const int64_t child = nodes[own].child, side = walk->position >= nodes[child].end;
+        walk->path[length++].node = child + !side;
+        own = child + side;
+    }
+    for (int i = 0; i < length; i++)
+        walk->path[i].floor = cc_floor_between(walk->tree, own, walk->path[i].node);
+    walk->path[length] = (cc_branch){0, own};
+    walk->path_length = length + 1;
+}
+
+static void start_at_own_leaf(cc_walk *walk) {
+    if (!walk->path_length ||
+        !cc_holds(&walk->tree->nodes[walk->path[walk->path_length - 1].node], walk->position))
+        find_path(walk);
+    walk->n_pending = walk->path_length;
+    memcpy(walk->pending, walk->path, (size_t)walk->path_length * sizeof *walk->path);
+}
+
 void cc_walk_begin(cc_walk *walk, int64_t query, double limit) {
     const catclust_table *queries = walk->reader->source.queries;
     walk->query = query;
@@ -33,6 +58,7 @@ void cc_walk_begin(cc_walk *walk, int64_t query, double limit) {
     cc_box_query_set(&walk->box_query, walk->tree, table, row);
     walk->limit = limit, walk->last_row = INT64_MAX;
     walk->pending[0] = (cc_branch){0, 0}, walk->n_pending = 1;
+    if (!queries) start_at_own_leaf(walk);
 }
 
 /* The kernel takes a window of CC_LEAF rows within a tile, so a leaf that crosses into the next

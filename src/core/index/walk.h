@@ -26,12 +26,17 @@ typedef struct {
     const int32_t *rows; /* those of the last leaf */
     cc_branch pending[CC_TREE_DEPTH];
     int n_pending;
+
+    /* Where the rows of one leaf all start: the nodes beside its path from the root, with their
+     * floors to the whole leaf, and last the leaf itself. */
+    cc_branch path[CC_TREE_DEPTH];
+    int path_length;
 } cc_walk;
 
 /* One per thread, or null if the run fails. The tree must be of the source's metric and rows. */
 cc_walk *cc_walks_new(cc_run *run, const catclust_source *source, const cc_tree *tree);
 
-/* Loads one of the source's queries, and starts at the root. */
+/* Loads one of the source's queries. One of the rows starts at its own leaf, and others at the root. */
 void cc_walk_begin(cc_walk *walk, int64_t query, double limit);
 
 /* The query's floors to both children of a node. */

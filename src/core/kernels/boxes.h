@@ -9,6 +9,7 @@ enum {
     CC_LEAF = 32,     /* rows that one kernel call measures */
     CC_BOX_LANES = 4, /* ranges are padded with zeros to a multiple of this */
     CC_BOX_BINS = 64, /* more levels than this share bits, which only loosens a floor */
+    CC_SHORT_LIST = 32, /* up to so many rows are quicker kept in order than in a heap */
 };
 
 /* A column that some row lacks may drop out of a distance, so it holds every level or number. */
@@ -29,3 +30,9 @@ typedef struct {
     double scale, growth;
     const double *distance_of; /* null, or the exact distance for each count of mismatches */
 } cc_box_query;
+
+/* The nearest rows so far, in order of distance and then row. Rows are doubles, to share lanes. */
+typedef struct {
+    _Alignas(64) double distances[CC_SHORT_LIST], rows[CC_SHORT_LIST];
+    int64_t size;
+} cc_short_list;

@@ -69,6 +69,10 @@ typedef struct cc_kernels {
     void (*floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t first,
                    double floors[2]);
 
+    /* Offers the list rows[r] at distances[r], for each bit r of `chosen`. */
+    void (*insert_nearest)(cc_short_list *list, const double *distances, const int32_t *rows,
+                           uint64_t chosen);
+
     /* Returns the first strip in which some row passes, or else `last`, and gives those rows. */
     int64_t (*seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *passed);
 

@@ -2,9 +2,9 @@
 #include "algorithms/hierarchical/agglomerate.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "runtime/radix_sort.h"
 #include "runtime/union_find.h"
 
 uint8_t *cc_gone_new(cc_run *run, int64_t n) {
@@ -112,23 +112,18 @@ void cc_nn_chain(cc_run *run, cc_store store, cc_merge *merges) {
     }
 }
 
-typedef struct {
-    cc_merge merge;
-    int64_t rank;
-} ranked;
-
-static int by_height(const void *first, const void *second) {
-    const ranked *a = first, *b = second;
-    if (a->merge.height != b->merge.height) return a->merge.height < b->merge.height ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
-}
-
-void cc_sort_merges(cc_run *run, cc_merge *merges, int64_t n_merges) {
-    ranked *sorted = CC_NEW(&run->arena, ranked, n_merges);
+void cc_sort_merges(cc_run *run, cc_merge *merges, int64_t n_merges, bool ties_by_rows) {
+    const cc_arena mark = run->arena;
+    const cc_merge *given = CC_COPY(&run->arena, merges, n_merges);
+    cc_keyed *order = CC_NEW(&run->arena, cc_keyed, 2 * n_merges);
     if (!cc_ok(run)) return;
-    for (int64_t i = 0; i < n_merges; i++) sorted[i] = (ranked){merges[i], i};
-    qsort(sorted, (size_t)n_merges, sizeof *sorted, by_height);
-    for (int64_t i = 0; i < n_merges; i++) merges[i] = sorted[i].merge;
+    for (int64_t i = 0; i < n_merges; i++)
+        order[i] = (cc_keyed){ties_by_rows ? (uint64_t)given[i].a << 32 | given[i].b : 0, i};
+    cc_radix_sort(order, order + n_merges, n_merges);
+    for (int64_t i = 0; i < n_merges; i++) order[i].key = cc_key_of(given[order[i].item].height + 0);
+    cc_radix_sort(order, order + n_merges, n_merges);
+    for (int64_t i = 0; i < n_merges; i++) merges[i] = given[order[i].item];
+    cc_arena_rewind(&run->arena, mark);
 }
 
 void cc_write_tree(cc_run *run, const cc_merge *merges, int64_t n_leaves, double *tree) {

@@ -37,8 +37,8 @@ void cc_generic_linkage(cc_run *run, cc_store store, cc_merge *merges);
  * are not sorted. */
 void cc_nn_chain(cc_run *run, cc_store store, cc_merge *merges);
 
-/* Sorts by height, and keeps the order of ties. */
-void cc_sort_merges(cc_run *run, cc_merge *merges, int64_t n_merges);
+/* Sorts by height, and ties by `a` and then `b`, or else as they come. */
+void cc_sort_merges(cc_run *run, cc_merge *merges, int64_t n_merges, bool ties_by_rows);
 
 /* Writes SciPy's linkage matrix: n_leaves - 1 rows of two nodes, a height and a count of leaves. */
 void cc_write_tree(cc_run *run, const cc_merge *merges, int64_t n_leaves, double *tree);

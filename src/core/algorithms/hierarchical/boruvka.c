@@ -127,6 +127,13 @@ static void renew_way(cc_worker worker, int64_t position) {
     lower_bounds(self, position);
 }
 
+/* Writes a branch with its floor raised to the core distances, and says if it leads out. */
+static bool note_branch(const boruvka *self, int64_t position, cc_branch branch, cc_branch *noted) {
+    const double least = cc_greater(self->cores[position], self->least_cores[branch.node]);
+    *noted = (cc_branch){cc_greater(branch.floor, least), branch.node};
+    return self->owners[branch.node] != self->components[position];
+}
+
 /* Finds a row's way out if it is no longer than `bound`, and else as high a floor as comes free. */
 static way_out search(const boruvka *self, cc_walk *walk, int64_t position, double bound) {
     const cc_tree *tree = self->tree;
@@ -135,10 +142,12 @@ static way_out search(const boruvka *self, cc_walk *walk, int64_t position, doub
     way_out best = {INFINITY, NONE, N_LISTED};
     int64_t best_row = INT64_MAX;
     double unsearched = INFINITY;
-    cc_branch pending[CC_TREE_DEPTH + 1];
-    pending[0] = (cc_branch){0, 0};
     cc_walk_begin(walk, tree->rows[position], bound);
-    for (int n_pending = 1; n_pending;) {
+    cc_branch *pending = walk->pending;
+    int n_pending = 0;
+    for (int i = 0; i < walk->path_length; i++)
+        n_pending += note_branch(self, position, walk->path[i], pending + n_pending);
+    while (n_pending) {
         const cc_branch branch = pending[--n_pending];
         const cc_node *node = &tree->nodes[branch.node];
         if (!cc_comes_before(branch.floor, node->lowest, best.length, best_row)) continue;
@@ -149,10 +158,8 @@ static way_out search(const boruvka *self, cc_walk *walk, int64_t position, doub
             cc_child_floors(walk, node, floors);
             const int nearer = floors[1] < floors[0];
             for (int turn = 0, side = !nearer; turn < 2; turn++, side = !side) {
-                const int32_t child = node->child + side;
-                const double least = cc_greater(core, self->least_cores[child]);
-                pending[n_pending] = (cc_branch){cc_greater(floors[side], least), child};
-                n_pending += self->owners[child] != component;
+                const cc_branch child = {floors[side], node->child + side};
+                n_pending += note_branch(self, position, child, pending + n_pending);
             }
         } else {
             uint64_t foreign = 0;

@@ -214,7 +214,7 @@ static void analyse(cc_run *run, const catclust_source *source, cc_weights weigh
         self.members[row] = (member){row, .weight = weights.of[row]}, self.places[row] = row;
     divide(&self, stack, merges);
     cc_active_close(self.active);
-    cc_sort_merges(run, merges, n - 1);
+    cc_sort_merges(run, merges, n - 1, false);
 }
 
 catclust_status cc_diana(const catclust_source *source, const double *weights, double *tree,

@@ -45,7 +45,7 @@ static void agglomerate(cc_run *run, const catclust_source *source, cc_weights w
     (allows_chain(spec.method) ? cc_nn_chain : cc_generic_linkage)(run, store, merges);
     cc_active_close(active);
     int64_t n = cc_count_leaves(source);
-    if (allows_chain(spec.method)) cc_sort_merges(run, merges, n - 1);
+    if (allows_chain(spec.method)) cc_sort_merges(run, merges, n - 1, false);
     for (int64_t i = 0; i < n - 1 && cc_ok(run); i++) {
         double *height = &merges[i].height;
         if (cc_squares_distances(spec.method))

@@ -1,14 +1,6 @@
 #include "algorithms/hierarchical/spanning.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-static int compare_edges(const void *left, const void *right) {
-    const cc_merge *x = left, *y = right;
-    if (x->height != y->height) return x->height < y->height ? -1 : 1;
-    const int64_t x_rank = cc_edge_rank(x->a, x->b), y_rank = cc_edge_rank(y->a, y->b);
-    return (x_rank > y_rank) - (x_rank < y_rank);
-}
 
 /* A rough time. The scan meets each pair once, and bitmaps spare categories most of the work. */
 static double scan_ns(const catclust_source *source) {
@@ -29,7 +21,7 @@ void cc_span(cc_run *run, const catclust_source *source, cc_spanning_spec spec, 
     }
     if (!cc_ok(run)) return;
     cc_arena_rewind(&run->arena, mark);
-    qsort(edges, (size_t)n - 1, sizeof *edges, compare_edges);
+    cc_sort_merges(run, edges, n - 1, true);
 }
 
 static bool is_valid(cc_spanning_spec spec, int64_t n) {

@@ -1,4 +1,4 @@
-/* The least distance from a query to the rows in a box. */
+/* The steps of a search in a tree: floors to its boxes, and the list of nearest rows. */
 #include <float.h>
 #include <math.h>
 
@@ -49,4 +49,32 @@ void KERNEL(floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t fi
     sums = sums * query->scale - DBL_MIN; /* below which rounding is not relative */
     sums = (pair)((__typeof__(sums > 0))sums & (sums > 0));
     UNROLLED for (int i = 0; i < 2; i++) floors[i] = boxes->rooted ? sqrt(sums[i]) : sums[i];
+}
+
+/* The last lane of `before`, and then all but the last of `x`. */
+INLINE vreal shift_in(vreal before, vreal x) {
+    vreal shifted = splat(before[LANES - 1]);
+    UNROLLED for (int lane = 1; lane < LANES; lane++) shifted[lane] = x[lane - 1];
+    return shifted;
+}
+
+/* No branch depends on where a row goes, which cannot be foreseen. */
+void KERNEL(insert_nearest)(cc_short_list *list, const double *distances, const int32_t *rows,
+                            uint64_t chosen) {
+    vreal *listed = (vreal *)list->distances, *listed_rows = (vreal *)list->rows;
+    const int64_t n_vectors = (list->size + LANES - 1) / LANES;
+    for (; chosen; chosen &= chosen - 1) {
+        const int r = __builtin_ctzll(chosen);
+        const vreal distance = splat(distances[r]), row = splat(rows[r]);
+        vreal pushed = distance, pushed_rows = row;
+        for (int64_t v = 0; v < n_vectors; v++) {
+            const vreal own = listed[v], own_rows = listed_rows[v];
+            const vmask moves = (vmask)((own > distance) | ((own == distance) & (own_rows > row)));
+            const vreal later = choose(moves, own, distance);
+            const vreal later_rows = choose(moves, own_rows, row);
+            listed[v] = choose(moves, shift_in(pushed, later), own);
+            listed_rows[v] = choose(moves, shift_in(pushed_rows, later_rows), own_rows);
+            pushed = later, pushed_rows = later_rows;
+        }
+    }
 }
