@@ -113,3 +113,14 @@ def test_transform_stands_in_for_scikit_learns_transformer():
     )
     assert_array_equal(ours[0].transform(new).indices, theirs[0].transform(new).indices)
     assert_array_equal(ours.predict(new), theirs.predict(new))
+
+
+def test_rock_finds_the_links_that_a_matrix_gives():
+    rng = np.random.default_rng(0)
+    X = rng.integers(60, size=(3000, 2)) + 100.0 * rng.integers(3, size=(3000, 1))
+    X += rng.choice([0, 0.5], X.shape)
+    settings = {"n_clusters": 3, "theta": 0.99, "sample_size": len(X)}
+    indexed = cc.ROCK(metric="gower", **settings).fit(X)
+    scanned = cc.ROCK(metric="precomputed", **settings).fit(cc.pdist(X))
+    assert indexed.n_clusters_ > 1
+    assert np.array_equal(indexed.labels_, scanned.labels_)

@@ -69,7 +69,9 @@ cdef class Search:
     ):
         expect(eligible is None or len(eligible) == source.n_rows)
         self.source, self.owners = source, (queries, eligible, index)
-        self.search = cc_search(radius, skip_self, NULL, source.n_queries, NULL, NULL, route_of(route))
+        self.search = cc_search(
+            radius, skip_self, NULL, source.n_queries, NULL, NULL, route_of(route)
+        )
         if index is not None:
             self.search.tree = index.handle
         if queries is not None:

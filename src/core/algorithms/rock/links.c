@@ -9,7 +9,9 @@ typedef struct {
 } counting;
 
 cc_links cc_links_new(cc_run *run, const catclust_source *source, double radius, int64_t capacity) {
-    cc_links links = {cc_filters_new(run, source, (cc_search){radius, .skip_self = true}, false)};
+    cc_links links = {{radius, .skip_self = true}};
+    links.walks = cc_choose_walks(run, source, links.search, 0);
+    if (!links.walks) links.filters = cc_filters_new(run, source, links.search, false);
     links.graph = CC_NEW(&run->arena, cc_row_set, (capacity / CC_TILE + 2) * capacity);
     links.degrees = CC_NEW(&run->arena, int64_t, capacity);
     links.counts = CC_NEW(&run->arena, double, (capacity - 1) * capacity / 2);
@@ -20,7 +22,21 @@ static cc_row_set *neighbours_of(const counting *self, int64_t i) {
     return self->links->graph + i * self->n_tiles;
 }
 
-static void find_neighbours(cc_worker worker, int64_t task) {
+static void walk_to_neighbours(cc_worker worker, int64_t i) {
+    const counting *self = worker.context;
+    cc_walk *walk = &self->links->walks[worker.id];
+    cc_walk_begin(walk, self->first + i, self->links->search.radius);
+    for (uint64_t near; (near = cc_walk_search(walk, &self->links->search));) {
+        CC_FOR_BITS(r, near) {
+            const int64_t j = walk->rows[r] - self->first;
+            if (j < 0 || j >= self->n) continue;
+            cc_include_row(neighbours_of(self, i), j + self->offset);
+            self->links->degrees[i]++;
+        }
+    }
+}
+
+static void scan_for_neighbours(cc_worker worker, int64_t task) {
     const counting *self = worker.context;
     cc_range_filter *filter = &self->links->filters[worker.id];
     int64_t batch = self->first / CC_BATCH + task;
@@ -62,7 +78,7 @@ static void count_row(cc_worker worker, int64_t i) {
     if (paths_ns < pairs_ns)
         follow_paths(self, i, counts);
     else
-        self->links->filters[worker.id].reader->kernels->count_shared(
+        worker.kernels->count_shared(
             neighbours_of(self, i), self->links->graph, i, self->n_tiles, counts);
 }
 
@@ -70,8 +86,13 @@ void cc_count_links(cc_run *run, const cc_links *links, int64_t first, int64_t n
     counting self = {links, first, n, first % CC_TILE, cc_ceil_div(first % CC_TILE + n, CC_TILE)};
     memset(links->graph, 0, (size_t)(n * self.n_tiles) * sizeof *links->graph);
     memset(links->degrees, 0, (size_t)n * sizeof *links->degrees);
-    double batch_ns = CC_BATCH * (double)self.n_tiles * links->filters->reader->tile_ns;
-    cc_job batches = {cc_ceil_div(first % CC_BATCH + n, CC_BATCH), batch_ns, .context = &self};
-    cc_parallel_for(run, batches, find_neighbours);
+    if (links->walks) {
+        const cc_blocks rows = cc_split(n, 500 + 2 * links->walks->query_ns);
+        cc_parallel_for(run, cc_tile_job(rows, &self), walk_to_neighbours);
+    } else {
+        double batch_ns = CC_BATCH * (double)self.n_tiles * links->filters->reader->tile_ns;
+        cc_job batches = {cc_ceil_div(first % CC_BATCH + n, CC_BATCH), batch_ns, .context = &self};
+        cc_parallel_for(run, batches, scan_for_neighbours);
+    }
     cc_parallel_for(run, (cc_job){n, (double)(n * self.n_tiles) / 2, .context = &self}, count_row);
 }

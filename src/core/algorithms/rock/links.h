@@ -2,9 +2,12 @@
 #pragma once
 
 #include "index/range_filter.h"
+#include "index/route.h"
 
 /* Room to count the links of any run of up to `capacity` rows. */
 typedef struct {
+    cc_search search;
+    cc_walk *walks; /* or, if a scan is quicker, null */
     cc_range_filter *filters;
     cc_row_set *graph; /* [row][tile] of the run: its neighbours, without itself */
     int64_t *degrees;
