@@ -12,5 +12,6 @@
 #include "catclust/options.h"
 #include "catclust/summary.h"
 #include "catclust/table.h"
+#include "catclust/value.h"
 
 #endif
