@@ -1,7 +1,8 @@
 """The base of every object that a fitted model holds."""
 
 from dataclasses import dataclass, fields
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,3 +19,21 @@ class State:
         for name, value in state.items():
             is_misaligned = isinstance(value, np.ndarray) and not value.flags.aligned
             vars(self)[name] = value.copy() if is_misaligned else value
+
+
+StateT = TypeVar("StateT", bound=State)
+
+
+def replace(state: StateT, /, **changes: Any) -> StateT:
+    """Copy with other fields, at a tenth of the cost of `dataclasses.replace`.
+
+    No ``__post_init__`` runs, so the changes must need no check. Cached properties are left behind.
+    """
+    names, copy, old = _field_names(type(state)), object.__new__(type(state)), state.__dict__
+    copy.__dict__.update(old if len(old) == len(names) else {n: old[n] for n in names}, **changes)
+    return copy
+
+
+@cache
+def _field_names(kind: type[State]) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))

@@ -99,7 +99,7 @@ class Estimator(BaseEstimator):
     @contextmanager
     def _transaction(self, *, resume: bool = False) -> Iterator[Self]:
         """Lend a copy to be fitted, whose state this estimator takes only if all goes well."""
-        draft = copy.copy(self)
+        draft = copy.copy(self) if resume else object.__new__(type(self))
         if not resume:
             draft.__dict__ = {key: v for key, v in vars(self).items() if not key.endswith("_")}
         yield draft
@@ -131,9 +131,9 @@ class Estimator(BaseEstimator):
                 table = fit_table(source, schema, reading, weights, blocks)
         require_support(table.schema, type(self).__name__, blocks)
         empty = table.empty_rows()
-        if empty.all():
+        if (n_empty := np.count_nonzero(empty)) == len(empty):
             raise NothingObservedError
-        if empty.any():
+        if n_empty:
             table, used[np.flatnonzero(used)] = table.take(np.flatnonzero(~empty)), ~empty
         self._adopt(table.schema)
         if weights is not None and (weights != 1).any():

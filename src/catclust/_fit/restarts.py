@@ -11,7 +11,8 @@ from catclust._checks import check_choice, check_count, check_real, check_seed, 
 from catclust._fit.centres import centres_from
 from catclust._fit.iteration import LloydRun, Run, run_lloyd
 from catclust._fit.rows import Partition, Rows
-from catclust._model.centres import CentreKind, Centres, global_centroid, require_memory_for_centres
+from catclust._model.centres import CentreKind, Centres, require_memory_for_centres
+from catclust._model.summaries import Summaries
 from catclust._native import centres as native
 from catclust._numeric import is_cheaper
 from catclust._report import progress
@@ -88,10 +89,11 @@ class Restarts:
 
     def limits(self, space: Space) -> tuple[int, float]:
         """Give the most iterations of a run, and the summed squared movement that ends it."""
-        frequencies = global_centroid(space)[: space.slots.n_category_slots]
-        variances = [(c.std / space.scale(c)[1]) ** 2 for c in space.numeric if not c.is_empty]
+        frequencies = space.centroid[: space.slots.n_category_slots]
+        scales = zip(space.numeric, space.number_scales, strict=True)
+        variances = [(c.std / unit) ** 2 for c, (_, unit) in scales if not c.is_empty]
         n_features = len(variances) + int(np.count_nonzero(frequencies))
-        total = sum(variances) + np.sum(frequencies * (1 - frequencies))
+        total = sum(variances) + (frequencies * (1 - frequencies)).sum()
         for block in space.blocks:
             total += np.sum(block.variances / space.units(block) ** 2)
             n_features += block.width
@@ -107,6 +109,20 @@ class Restarts:
         effort: int = 1,
     ) -> RunT:
         """Keep the cheapest `refine(centres, how they began)`, which counts as `effort` runs."""
+        space = rows.space
+
+        def run(start: tuple[str | None, int], best: RunT | None) -> RunT:
+            method, seed = start
+            if method is None:
+                return refine(self._given_centres(space, k), None)
+            values = best.centres.values.copy() if best else np.empty((k, len(rows.centroid)))
+            native.start(rows.tiles, self.kind, values, rows.centroid, method, seed)
+            return refine(Centres(space, self.kind, values), method)
+
+        return keep_cheapest(run, self._starts(rows, k, effort), self.verbose, self.title)
+
+    def _starts(self, rows: Partition, k: int, effort: int = 1) -> list[tuple[str | None, int]]:
+        """Give each run its method and its seed."""
         space, rng = rows.space, check_seed(self.random_state)
         require_memory_for_centres(
             space, k, "Ask for fewer clusters, or ignore the columns with the most levels."
@@ -117,17 +133,7 @@ class Restarts:
             * k,
             effort,
         )
-
-        def run(start: tuple[str | None, int], best: RunT | None) -> RunT:
-            method, seed = start
-            if method is None:
-                return refine(self._given_centres(space, k), None)
-            values = best.centres.values.copy() if best else np.empty((k, len(rows.centroid)))
-            native.start(rows.tiles, self.kind, values, rows.centroid, method, seed)
-            return refine(Centres(space, self.kind, values), method)
-
-        starts = list(zip(plan, rng.integers(2**63, size=len(plan)).tolist(), strict=True))
-        return keep_cheapest(run, starts, self.verbose, self.title)
+        return list(zip(plan, rng.integers(2**63, size=len(plan)).tolist(), strict=True))
 
     def search_rows(
         self,
@@ -153,7 +159,17 @@ class Restarts:
 
     def search_by_lloyd(self, rows: Rows, k: int) -> LloydRun:
         """Search with Lloyd's iteration."""
-        limits = self.limits(rows.space)
+        space = rows.space
+        limits = self.limits(space)
+        if isinstance(rows, Partition) and isinstance(self.init, str):
+            starts = self._starts(rows, k)
+            with progress(self.verbose, self.title, len(starts)) as advance:
+                on_run = advance if self.verbose else None
+                values, labels, cost, n_iter, summaries = native.search(
+                    rows.tiles, self.kind, k, rows.centroid, starts, *limits, on_run
+                )
+            centres = Centres(space, self.kind, values)
+            return LloydRun(centres, labels, cost, n_iter, Summaries(space, summaries))
         if isinstance(rows, Partition):
             return self.search(rows, k, lambda start, _: run_lloyd(rows, start, *limits))
         return self.search_rows(

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from catclust._model.centres import global_centroid
 from catclust._native.table import Tiles
 from catclust._numeric import row_weight
 from catclust._table.space import Space
@@ -55,10 +53,10 @@ class Partition:
         """Pack a table of the space's schema."""
         return cls(space, space.pack(table), table.total_weight, row_weight(table.weights))
 
-    @cached_property
+    @property
     def centroid(self) -> Floats:
         """The centre of the whole fitted table."""
-        return global_centroid(self.space)
+        return self.space.centroid
 
     def __len__(self) -> int:
         return len(self.tiles)

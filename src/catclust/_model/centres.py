@@ -44,14 +44,7 @@ def require_memory_for_responsibilities(n_rows: int, n_clusters: int) -> None:
 
 def global_centroid(space: Space) -> Floats:
     """Give the centre of the whole fitted table."""
-    centroid = np.zeros(space.slots.centre_width)
-    for column, frequencies in zip(space.categorical, space.slots.levels(centroid), strict=True):
-        frequencies[:] = column.counts / (column.counts.sum() or 1)
-    for block, means in zip(space.blocks, space.slots.blocks(centroid), strict=True):
-        means[:] = block.means / space.units(block)
-    scales = zip(space.numeric, map(space.scale, space.numeric), strict=True)
-    space.slots.numbers(centroid)[:] = [(c.mean - origin) / unit for c, (origin, unit) in scales]
-    return centroid
+    return space.centroid.copy()
 
 
 class CentreModel(Model):

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from catclust._native.table import Layout, Tiles
 from catclust._typing import Floats, Labels
 
@@ -13,6 +15,16 @@ def fit(
     max_iterations: int,
     tolerance: float,
 ) -> tuple[Labels, float, int, Floats]: ...
+def search(
+    tiles: Tiles,
+    kind: str,
+    n_centres: int,
+    background: Floats,
+    starts: list[tuple[str | None, int]],
+    max_iterations: int,
+    tolerance: float,
+    advance: Callable[[], None] | None,
+) -> tuple[Floats, Labels, float, int, Floats]: ...
 
 class Stepper:
     def __init__(self, tiles: Tiles, kind: str, n_centres: int, background: Floats) -> None: ...

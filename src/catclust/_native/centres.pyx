@@ -1,7 +1,11 @@
 """The nearest-centre engine."""
 
 cimport numpy as cnp
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport fabs, isfinite
 from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy
+from libc.time cimport CLOCKS_PER_SEC, clock
 
 from catclust._native cimport core
 from catclust._native.runtime cimport Call
@@ -89,6 +93,57 @@ def fit(
             tiles.handle, max_iterations, tolerance, &centres, &labels[0], &result, &call.options)
     call.check(status)
     return labels.base, result.cost, result.n_iterations, summaries.base
+
+
+def search(
+    Tiles tiles not None, str kind, int32_t n_centres, const double[::1] background not None,
+    list starts, int32_t max_iterations, double tolerance, advance,
+):
+    """Fit from each (method, seed), and keep the cheapest by the rule of `is_cheaper`.
+
+    The GIL stays released from start to start, so that small fits in other threads can overlap.
+    """
+    expect(n_centres > 0 and len(starts) > 0)
+    cdef const int32_t[::1] methods = np.array([STARTS[name] for name, _ in starts], np.int32)
+    cdef const uint64_t[::1] seeds = np.array([seed for _, seed in starts], np.uint64)
+    # One of each pair holds the best run so far, and the other the present one.
+    n_copies, width = min(len(starts), 2), core.catclust_summary_width(tiles.layout.handle)
+    values = [np.empty((n_centres, len(background))) for _ in range(n_copies)]
+    labels = [np.empty(tiles.n_rows, np.int32) for _ in range(n_copies)]
+    summaries = [np.empty((n_centres, width)) for _ in range(n_copies)]
+    cdef core.catclust_centres centres[2]
+    cdef core.catclust_fit_result results[2]
+    cdef int32_t *assigned[2]
+    cdef Py_ssize_t i, now, best = 0, n_bytes = values[0].nbytes
+    for i in range(n_copies):
+        centres[i] = as_centres(tiles.layout, kind, values[i], background)
+        results[i].summaries = <double *>(<cnp.ndarray>summaries[i]).data
+        assigned[i] = <int32_t *>(<cnp.ndarray>labels[i]).data
+    cdef Call call = Call()
+    cdef double least
+    with nogil:
+        polled = clock()
+        for i in range(methods.shape[0]):
+            now = 1 - best if i else 0
+            if i:  # a swap starts from the best centres
+                memcpy(centres[now].values, centres[best].values, n_bytes)
+            call.check(core.catclust_centres_start(
+                tiles.handle, <core.catclust_start>methods[i], seeds[i], &centres[now],
+                &call.options))
+            call.check(core.catclust_centres_fit(
+                tiles.handle, max_iterations, tolerance, &centres[now], assigned[now],
+                &results[now], &call.options))
+            least = results[best].cost
+            if results[now].cost < least - (1e-12 * fabs(least) if isfinite(least) else 0):
+                best = now
+            if advance is not None or clock() - polled > CLOCKS_PER_SEC // 20:
+                polled = clock()
+                with gil:
+                    PyErr_CheckSignals()
+                    if advance is not None:
+                        advance()
+    found = results[best]
+    return values[best], labels[best], found.cost, found.n_iterations, summaries[best]
 
 
 cdef class Stepper:

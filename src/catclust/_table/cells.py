@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from datetime import timezone as fixed_offset
 from typing import Any, Literal, TypeAlias
@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from catclust._native import scan
-from catclust._state import State
+from catclust._state import State, replace
 from catclust._table.errors import CellError
 from catclust._table.text import brief
 from catclust._table.values import (

@@ -197,7 +197,7 @@ class Column(State, ABC):
     @property
     def is_empty(self) -> bool:
         """Whether the fit saw no value in it."""
-        return not self.counts.any()
+        return not np.count_nonzero(self.counts)
 
     @property
     def takes_raw_numbers(self) -> bool:

@@ -74,16 +74,24 @@ def is_identifier(name: Hashable, cells: Cells) -> bool:
     return has_one_width or _counts_rows(np.array(list(map(float, texts))), is_named_so=False)
 
 
+def _may_count_rows(numbers: Array, span: float) -> bool:
+    """Clear most measurements by their first rows, whose step is a multiple of the column's."""
+    head = [x for x in numbers[:8].tolist() if math.isfinite(x)]
+    step = math.gcd(*[int(x - head[0]) for x in head])
+    return not (step and span > 2 * len(numbers) * step and span < 2**53)
+
+
 def _counts_rows(numbers: Array, *, is_named_so: bool) -> bool:
     # The first rows clear most measurements, and spare them a sort.
     if len(numbers) <= FEW_VALUES or any(0 < x % 1 < 1 for x in numbers[:4].tolist()):
         return False
+    head = [x for x in numbers[:32].tolist() if math.isfinite(x)]
+    if len(head) - len(set(head)) > 0.05 * min(len(numbers), _SAMPLE):
+        return False
     for part in (numbers[:_SAMPLE], numbers)[len(numbers) <= _SAMPLE :]:
         observed = part[np.isfinite(part)]
-        if (observed % 1).any():
-            return False
         distinct = np.unique(observed).astype(np.float64)
-        if not len(distinct) >= 0.95 * len(observed) > FEW_VALUES:
+        if not len(distinct) >= 0.95 * len(observed) > FEW_VALUES or (distinct % 1).any():
             return False
         # Measurements that fill half of their range would repeat often.
         step = np.gcd.reduce(np.diff(distinct).clip(max=2**62).astype(np.int64))
@@ -138,6 +146,8 @@ def _identifier(column: Column, cells: Cells) -> str | None:
         # A run of numbers in an array is more often a made-up measurement.
         is_wide = column.high - column.low >= 0.9 * len(cells) or not column.is_continuous
         could_be = is_wide and isinstance(column.name, str)
+        if could_be and isinstance(cells, Numbers) and not _ID_NAME.search(str(column.name)):
+            could_be = _may_count_rows(cells.values, column.high - column.low)
     else:
         could_be = len(column.levels) > FEW_VALUES
     if not (could_be and is_identifier(column.name, cells)):
@@ -263,23 +273,16 @@ def _codes_message(column: Column, codes: list[int], where: str = "") -> str:
     )
 
 
-_LABEL_RULES = (
-    _times_as_text,
-    _numbers_as_text,
-    _several_answers,
-    _identifier,
-    _case,
-    _decoration,
-    _gap_among_words,
-)
+_CATEGORY_RULES = (_identifier, _case, _decoration, _gap_among_words)
+_TEXT_RULES = (_times_as_text, _numbers_as_text, _several_answers, *_CATEGORY_RULES)
+_LABEL_RULES = {"text": _TEXT_RULES, "category": _CATEGORY_RULES}
 _NUMBER_RULES = (_identifier, _no_answer)
 
 
 def check_column(column: Column, cells: Cells) -> None:
     """Apply the rules to a fitted column. Declaring its kind exempts it."""
     if column.inferred_from:
-        is_label = column.inferred_from in {"text", "category"}
-        for rule in _LABEL_RULES if is_label else _NUMBER_RULES:
+        for rule in _LABEL_RULES.get(column.inferred_from, _NUMBER_RULES):
             if message := rule(column, cells):
                 warn(message)
                 return

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 from catclust._native import scan
+from catclust._state import replace
 from catclust._table import conform, diagnostics
 from catclust._table.blocks import Set, holds_sets
 from catclust._table.cells import Cells, Coded, Numbers, Origin, as_numbers, code_numbers
@@ -199,10 +201,11 @@ def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Float
         if reading == "items" and declared.kind is None and _is_binary(cells):
             kind = Asymmetric
     counts_gaps = missing_is_level and kind.can_count_gaps(reading)
-    column = kind(
-        draft.name,
-        draft.inferred_from,
-        declared.weight,
+    column = replace(
+        _blank(kind),
+        name=draft.name,
+        inferred_from=draft.inferred_from,
+        weight=declared.weight,
         missing_is_level=counts_gaps,
         missing_values=declared.missing_values,
         text=text,
@@ -215,6 +218,12 @@ def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Float
     if kind is not Set:
         diagnostics.check_column(column, cells)
     return column
+
+
+@cache
+def _blank(kind: type[Column]) -> Column:
+    """Give a column to copy, which is quicker than setting each field of a frozen class."""
+    return kind(None)
 
 
 def _is_binary(coded: Coded) -> bool:

@@ -1,7 +1,6 @@
 """The kinds of column. Each says here how it is fitted, merged, packed and told."""
 
 import math
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from catclust._native import scan
 from catclust._native.table import Rule
+from catclust._state import replace
 from catclust._table import diagnostics
 from catclust._table.binning import quantile_bins
 from catclust._table.cells import (
@@ -49,16 +49,15 @@ class Numeric(Column):
         numbers, profile = as_numbers(observed.cells, self.name), observed.profile
         assert profile is not None
         counts = np.array([profile["weight"]])
-        column = replace(
-            self, unit=numbers.unit, timezone=numbers.timezone, counts=counts, offset=numbers.offset
-        )
+        known = {"unit": numbers.unit, "timezone": numbers.timezone, "offset": numbers.offset}
         if profile["weight"] == 0:
-            return column
+            return replace(self, counts=counts, **known)
         mean, std = profile["mean"], math.sqrt(profile["squares"] / profile["weight"])
         if 0 < (span := profile["high"] - profile["low"]) < SMALLEST_RANGE:
             (scaled,) = scan.profile([numbers.values / span], observed.weights)
             std = span * math.sqrt(scaled["squares"] / scaled["weight"])
-        return replace(column, low=profile["low"], high=profile["high"], mean=mean, std=std)
+        low, high = profile["low"], profile["high"]
+        return replace(self, counts=counts, low=low, high=high, mean=mean, std=std, **known)
 
     def merge(self, other: Column) -> Self:
         require_same_unit(self.name, self.unit, other.unit)
@@ -111,6 +110,8 @@ class Nominal(Column):
         levels = dict.fromkeys(coded.values)
         if not self.missing_is_level:
             levels.pop(None, None)
+        if len(levels) == len(coded.values):  # each value is a level of its own
+            return replace(self, levels=tuple(levels), counts=weigh_values(coded, observed.weights))
         column = replace(self, levels=tuple(levels))
         return column._count(coded, observed.weights)
 
@@ -157,8 +158,8 @@ class Nominal(Column):
         if is_plain and (rule := self.number_rule(scale)) is not None:
             return cells.values, rule  # type: ignore[return-value]
         coded = as_coded(cells)
-        codes = np.array(self.codes(coded.values))
-        if self.unseen in codes:
+        codes = np.array(listed := self.codes(coded.values), np.int32)
+        if self.unseen in listed:
             diagnostics.refuse_infinity(self.name, coded)
             diagnostics.warn_of_unseen(self, coded, codes, has_order=scale is not None)
         if scale is None:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 from numbers import Integral
@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from catclust._checks import check_choice, check_real
-from catclust._state import State
+from catclust._state import State, replace
 from catclust._table.blocks import Matrix, Set
 from catclust._table.cells import Cells
 from catclust._table.codebook import check_titles, check_value_labels
@@ -216,12 +216,12 @@ class Schema(State):
         else:
             raise ValueError(f"There are {len(self.weights)} weights for {len(names)} columns.")
         gaps = self._missing_values_at(positions)
-        return [
-            listed.get(j, Declared(default))._replace(
+        declared = [Declared(default)] * len(names)
+        for j in {*listed, *weights, *gaps}:
+            declared[j] = listed.get(j, declared[j])._replace(
                 weight=weights.get(j, 1.0), missing_values=gaps.get(j, ())
             )
-            for j in range(len(names))
-        ]
+        return declared
 
     def _missing_values_at(self, positions: dict[Hashable, int]) -> dict[int, tuple[Any, ...]]:
         given: Any = self.missing_values
@@ -236,8 +236,16 @@ class Schema(State):
 
     def fitted(self, source: RawTable, columns: Sequence[Column]) -> "Schema":
         """Add what a fit learnt. Arguments are restated by name, so they outlast a reordering."""
-        declared = dict(zip(source.names, self.declarations(source.names), strict=True))
-        restated = self._restated(declared)
+        if self._names_no_column:
+            restated = replace(
+                self,
+                **{name: {} for name in (*_DETAILS, "weights")},
+                titles=dict(self.titles),
+                value_labels=dict(self.value_labels),
+            )
+        else:
+            declared = zip(source.names, self.declarations(source.names), strict=True)
+            restated = self._restated(dict(declared))
         return replace(
             restated, columns=tuple(columns), container=source.container, named=source.named
         )

@@ -157,6 +157,18 @@ class Space(State):
             return 0.0, 1.0
         return column.mean, column.spread or 1.0
 
+    @cached_property
+    def centroid(self) -> Floats:
+        """The centre of the whole fitted table. It is shared, so it is never written to."""
+        centroid = np.zeros(self.slots.centre_width)
+        for column, frequencies in zip(self.categorical, self.slots.levels(centroid), strict=True):
+            np.divide(column.counts, np.add.reduce(column.counts) or 1, frequencies)
+        for block, means in zip(self.blocks, self.slots.blocks(centroid), strict=True):
+            means[:] = block.means / self.units(block)
+        scales = zip(self.numeric, self.number_scales, strict=True)
+        self.slots.numbers(centroid)[:] = [(c.mean - origin) / unit for c, (origin, unit) in scales]
+        return centroid
+
     def pack(self, X: TableLike, owner: str = "the schema") -> native.Tiles:
         """Pack new rows, or a Table of this very schema with its row weights."""
         if type(X) is np.ndarray and self._array_packer is not None:
@@ -210,7 +222,12 @@ class Space(State):
 
     @cached_property
     def _scales(self) -> list[Scale]:
-        return [self.scale(column) if self.is_number(column) else None for column in self.columns]
+        return [*[None] * (len(self.columns) - len(self.numeric)), *self.number_scales]
+
+    @cached_property
+    def number_scales(self) -> list[tuple[float, float]]:
+        """The `scale` of each number."""
+        return [self.scale(column) for column in self.numeric]
 
     def by_number(self, values: Floats) -> dict[Column, list[Floats]]:
         """Split rows x numbers among the schema's columns, of which a cyclic one has two."""
@@ -222,7 +239,7 @@ class Space(State):
     @cached_property
     def origins_and_units(self) -> Floats:
         """The `scale` of all the numbers, as two rows."""
-        return np.reshape([self.scale(column) for column in self.numeric], (-1, 2)).T
+        return np.reshape(self.number_scales, (-1, 2)).T
 
     def unscale(self, packed: Floats) -> dict[Column, Floats]:
         """Give rows x numbers in the table's units. Mean coordinates give circular means."""

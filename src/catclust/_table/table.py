@@ -24,6 +24,7 @@ from catclust._table.text import format_rows
 from catclust._typing import Array, Floats, Mask, TableLike
 
 _SHOWN_ROWS = 10
+_UNDECLARED = Schema()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,7 +89,7 @@ class Table(State):
             if cells is None or column.weight == 0:
                 continue
             if column.missing_is_level or (isinstance(cells, Coded) and None not in cells.values):
-                return np.zeros_like(empty)
+                return np.zeros(len(empty), bool)
             if not np.logical_and(empty, cells.missing(), out=empty).any():
                 break
         return empty
@@ -194,7 +195,7 @@ def schema_of(X: TableLike, schema: Schema | None) -> Schema:
     """Give the schema that applies: the one passed, or else a Table's own."""
     if schema is not None and not isinstance(schema, Schema):
         raise TypeError(f"schema must be a catclust.Schema, not {type(schema).__name__}.")
-    return schema or (X.schema if isinstance(X, Table) else Schema())
+    return schema or (X.schema if isinstance(X, Table) else _UNDECLARED)
 
 
 def fit_table(

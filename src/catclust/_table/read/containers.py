@@ -40,6 +40,8 @@ def open_container(X: TableLike, schema: Schema | None = None, *, match: bool = 
         return arrays.open_array(np.asarray(X) if isinstance(X, np.matrix) else X)
     if isinstance(X, list | tuple):
         return arrays.open_rows(X, needed, [column.name for column in columns])
+    if dependencies.is_pandas_dataframe(X):
+        return frames.open_pandas(X)
     if is_dask(X):
         raise TypeError(
             "X must be in memory here; call its compute() first. A Dask frame can be passed to any "
@@ -54,8 +56,6 @@ def open_container(X: TableLike, schema: Schema | None = None, *, match: bool = 
         return arrays.open_columns(frames.align_series(dict(X)), frames.read_column)
     if hasattr(type(X), "to_native"):  # wrapped by any version of narwhals
         return open_container(X.to_native(), schema, match=match)
-    if dependencies.is_pandas_dataframe(X):
-        return frames.open_pandas(X)
     if (pyarrow := dependencies.get_pyarrow()) and isinstance(X, pyarrow.RecordBatch):
         return frames.open_frame(pyarrow.Table.from_batches([X]), needed)
     if dependencies.is_pyarrow_table(X) or isinstance(

@@ -20,19 +20,39 @@ from catclust._typing import Array
 _EXACT_IN_FLOAT = 2**53
 _EXACT_IN_DECIMAL = 10**14  # so many units of the last digit outlast a few roundings
 _EXACT_POWER = 22  # of ten, in a float
+_FEW_CATEGORIES = 100  # listing so many takes no longer than selecting those in use
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")  # row labels, as Arrow and Parquet store them
 
 
 def open_pandas(frame: Any) -> RawTable:
     """Open a pandas frame, whose object and extension columns need its own interface."""
-    names = tuple(None if _is_nan(name) else name for name in frame.columns.tolist())
+    names = pandas_names(frame)
     check_index(0 if any(frame.index.names) else frame.index.nlevels, names)
 
     def read(j: int) -> Cells | Keyed:
-        name = names[j]  # a look-up by text is the quicker, but other names may be misread as keys
-        return _read_pandas(frame[name] if type(name) is str else frame.iloc[:, j], name)
+        return _read_pandas(pandas_array(frame, j), names[j])
 
     return RawTable("pandas", len(frame), names, read)
+
+
+def pandas_names(frame: Any) -> tuple[Hashable, ...]:
+    """Name a frame's columns."""
+    names = _index_values(frame.columns)
+    return tuple([name if type(name) is str or not _is_nan(name) else None for name in names])
+
+
+def pandas_array(frame: Any, j: int) -> Any:
+    """Give a column's NumPy or extension array. A Series costs as much as typing a short column."""
+    quick = getattr(type(frame), "_get_column_array", None)  # pandas does not promise it
+    return quick(frame, j) if quick else frame.iloc[:, j].array
+
+
+def _index_values(index: Any) -> list[Any]:
+    """List an index. Arrow lists its own text several times as fast as pandas does."""
+    dtype = index.dtype
+    is_arrow = isinstance(dtype, get_pandas().StringDtype) and dtype.storage == "pyarrow"
+    values: list[Any] = index.array.__arrow_array__().to_pylist() if is_arrow else index.tolist()
+    return values
 
 
 def _is_nan(name: Hashable) -> bool:
@@ -81,7 +101,7 @@ def read_column(column: Any, name: Hashable) -> Cells | Keyed:
         return read_vector(column, name)
     pandas = get_pandas()
     if pandas and isinstance(column, pandas.Series | pandas.api.extensions.ExtensionArray):
-        return _read_pandas(pandas.Series(column), name)
+        return _read_pandas(pandas.Series(column).array, name)
     if (pyarrow := get_pyarrow()) and isinstance(column, pyarrow.Array):
         column = pyarrow.chunked_array([column])
     series = nw.from_native(column, series_only=True, pass_through=True)
@@ -104,23 +124,31 @@ def _from_codes(
     return Keyed(codes, "category", fetch, order)
 
 
-def _read_pandas(series: Any, name: Hashable) -> Cells | Keyed:
-    dtype, array = series.dtype, series.array
-    if isinstance(dtype, np.dtype):
-        return read_vector(series.to_numpy(), name)
-    if dtype.name == "category":
-        levels = array.categories
+def _read_categorical(array: Any) -> Keyed:
+    codes, levels = array.codes, array.categories
+    if len(levels) > _FEW_CATEGORIES or array.ordered:
         return _from_codes(
-            array.codes, len(levels), lambda codes: levels[codes].tolist(), ordered=array.ordered
+            codes, len(levels), lambda used: levels[used].tolist(), ordered=array.ordered
         )
+    values = [*_index_values(levels), None]
+    return Keyed(codes, "category", lambda rows: [values[code] for code in codes[rows].tolist()])
+
+
+def _read_pandas(array: Any, name: Hashable) -> Cells | Keyed:
+    dtype, pandas = array.dtype, get_pandas()
+    if isinstance(dtype, np.dtype) or type(array) is pandas.arrays.NumpyExtensionArray:
+        return read_vector(np.asarray(array), name)
+    if dtype.name == "category":
+        return _read_categorical(array)
     if getattr(dtype, "storage", None) == "pyarrow":
         chunks = array.__arrow_array__()
-        if isinstance(dtype, get_pandas().StringDtype):
+        if isinstance(dtype, pandas.StringDtype):
             return Keyed(chunks, "text")
         return _read(nw.from_native(chunks, series_only=True), name)
+    series = pandas.Series(array, copy=False)
     if dtype.kind == "M":
         return _read(nw.from_native(series, series_only=True), name)
-    if isinstance(dtype, get_pandas().SparseDtype):
+    if isinstance(dtype, pandas.SparseDtype):
         return read_vector(np.asarray(series), name)
     if dtype.kind in "iuf":
         numbers = series.to_numpy(np.float64, na_value=np.nan)

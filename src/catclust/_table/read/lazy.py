@@ -19,6 +19,8 @@ BATCH_ROWS = 65_536
 
 def is_lazy(X: Any) -> bool:
     """Tell a Polars query, or an Arrow stream such as a DuckDB relation, from rows in memory."""
+    if dependencies.is_pandas_dataframe(X):
+        return False
     if hasattr(type(X), "to_native"):
         return is_lazy(X.to_native())
     if hasattr(type(X), "__arrow_c_stream__"):
