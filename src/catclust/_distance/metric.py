@@ -99,6 +99,11 @@ class Metric(State):
 
     @cached_property
     def _native(self) -> native.Metric:
+        return native.Metric(self.space.layout, **self.terms)
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """The metric as the core takes it."""
         definition, space = self.definition, self.space
         scores = ranges = None
         if definition.score is not None:
@@ -112,18 +117,17 @@ class Metric(State):
             ranges = spans / space.origins_and_units[1]
             scores = _inverse_ranges(space)
         cycles = np.array([c.cycle if isinstance(c, Cyclic) else math.inf for c in space.numeric])
-        return native.Metric(
-            space.layout,
-            level_term=definition.level_term,
-            finish=definition.finish,
-            mismatch_cost=definition.mismatch_cost,
-            squared=definition.squared,
-            level_scores=scores,
-            ranges=ranges,
-            unrelated=self.unrelated,
-            ceiling=self.ceiling,
-            periods=cycles / space.origins_and_units[1] if np.isfinite(cycles).any() else None,
-        )
+        return {
+            "level_term": definition.level_term,
+            "finish": definition.finish,
+            "mismatch_cost": definition.mismatch_cost,
+            "squared": definition.squared,
+            "level_scores": scores,
+            "ranges": ranges,
+            "unrelated": self.unrelated,
+            "ceiling": self.ceiling,
+            "periods": cycles / space.origins_and_units[1] if np.isfinite(cycles).any() else None,
+        }
 
 
 def _inverse_ranges(space: Space) -> Floats | None:

@@ -42,8 +42,12 @@ class Likelihood(State):
     @cached_property
     def handle(self) -> native.Likelihood:
         """The core's view of it."""
-        precisions = np.append(self.precisions, list(map(self._precision, self.space.blocks)))
-        return native.Likelihood(self.space.layout, precisions, self.row_weight)
+        return native.Likelihood(self.space.layout, self.all_precisions, self.row_weight)
+
+    @property
+    def all_precisions(self) -> Floats:
+        """Those of the numbers, then one for each block."""
+        return np.append(self.precisions, list(map(self._precision, self.space.blocks)))
 
     def cost(self, summaries: Summaries) -> float:
         """Give minus the log-likelihood of the clusters. A merge raises it by its distance."""
@@ -118,8 +122,12 @@ class ClusterFeatures(Model):
     @cached_property
     def assigner(self) -> native.Assigner:
         """The clusters, prepared for measuring rows against."""
-        noise = self.likelihood.noise_costs() if self.has_noise else None
-        return native.Assigner(self.likelihood.handle, self.summaries.values, noise)
+        return native.Assigner(self.likelihood.handle, self.summaries.values, self.limits)
+
+    @property
+    def limits(self) -> Floats | None:
+        """What each observed cell adds to the distance beyond which a row is noise."""
+        return self.likelihood.noise_costs() if self.has_noise else None
 
     @property
     def n_clusters(self) -> int:

@@ -34,6 +34,22 @@ class Mixture(CentreModel):
 
     @cached_property
     def e_step(self) -> EStep:
+        """The classes, ready for the core."""
+        step = EStep.of_classes(self.prior.space.layout, self.class_costs)
+        if self.covariances is not None:
+            step.correlate(*self.gaussians)
+        return step
+
+    @property
+    def gaussians(self) -> tuple[Array, ...]:
+        """The correlated numbers, with each class's means and precisions; or nothing."""
+        if (joint := self.covariances) is None:
+            return ()
+        means = self.prior.space.slots.numbers(self.values).take(joint.numbers, 1)
+        return joint.numbers, means, np.linalg.inv(joint.matrices).astype(np.float64, copy=False)
+
+    @property
+    def class_costs(self) -> Floats:
         """The classes as costs, in the order that the E step takes them."""
         space = self.prior.space
         (factors, constants), (halves, log_units) = self.prior.slot_terms, self.prior.number_terms
@@ -50,12 +66,7 @@ class Mixture(CentreModel):
             own += np.linalg.slogdet(joint.matrices)[1] / 2
             offsets[:, joint.numbers], scales[:, joint.numbers] = log_units[joint.numbers] / 2, 0
         by_level = constants[levels] - factors[levels] * safe_log(self.values[:, levels])
-        costs = np.concatenate([own[:, None], by_level, *blocks, offsets, means, scales], axis=1)
-        step = EStep.of_classes(space.layout, costs)
-        if joint is not None:
-            precisions = np.linalg.inv(joint.matrices).astype(np.float64, copy=False)
-            step.correlate(joint.numbers, means.take(joint.numbers, 1), precisions)
-        return step
+        return np.concatenate([own[:, None], by_level, *blocks, offsets, means, scales], axis=1)
 
     @cached_property
     def centres(self) -> Centres:

@@ -23,11 +23,16 @@ class Indicator(Numeric):
         """Stand in for a boolean or an asymmetric column."""
         return cls(flag.name, weight=flag.weight, counts=flag.counts, mean=0, std=1, flag=flag)
 
+    @property
+    def presences(self) -> Array:
+        """The number for each of the flag's codes."""
+        assert self.flag is not None
+        return np.array([None, *map(as_presence, self.flag.levels), None], np.float64)
+
     def number_rule(self, scale: Scale) -> None:  # type: ignore[override]
         return None
 
     def pack(self, cells: Cells, scale: Scale) -> tuple[Array, Rule]:
         assert self.flag is not None
         coded = as_coded(cells)
-        presences = np.array([None, *map(as_presence, self.flag.levels), None], np.float64)
-        return presences[self.flag.codes(coded.values)][coded.codes], Rule()
+        return self.presences[self.flag.codes(coded.values)][coded.codes], Rule()
