@@ -10,7 +10,7 @@ from catclust._model.centres import Centres
 from catclust._model.cluster_features import ClusterFeatures
 from catclust._model.exemplars import Exemplars
 from catclust._model.mixture import Mixture
-from catclust._model.scorer.inputs import input_of
+from catclust._model.scorer.inputs import Input
 from catclust._model.scorer.plain import (
     Compiled,
     Feature,
@@ -59,7 +59,7 @@ def compile_model(fitted: Any) -> Compiled:
     compiled = Compiled(
         method,
         schema.named,
-        tuple(map(input_of, schema.columns)),
+        tuple(map(Input.of, schema.columns)),
         tuple(_feature(space, *pair) for pair in zip(space.positions, space.columns, strict=True)),
         rule,
         None if numbering is None else np.asarray(numbering, np.int32),
