@@ -18,6 +18,7 @@ typedef enum {
     CATCLUST_VALUE_TIME,     /* `integer` seconds from midnight */
     CATCLUST_VALUE_DURATION, /* `integer` seconds, rounded down */
     CATCLUST_VALUE_LIST,     /* `length` values at `items` */
+    CATCLUST_VALUE_PERIOD,   /* `integer`, the ordinal of a pandas period */
 } catclust_value_type;
 
 /* Zeroed is missing. Text and items are borrowed for the length of a call. */

@@ -55,6 +55,7 @@ endforeach
 # Each Cython module in catclust/_native, with the C sources that it binds.
 modules = {
   'cactus': ['algorithms/cactus/claim.c', 'algorithms/cactus/grow.c', 'algorithms/cactus/pairs.c'],
+  'cells': ['cells/input.c', 'cells/levels.c', 'cells/parse.c', 'cells/text.c'],
   'centres': [
     'model/assign.c',
     'model/block_centres.c', 'model/centres.c',
@@ -144,7 +145,13 @@ modules = {
   ],
 }
 
-core_sources = []
+unicode_tables = custom_target(
+  input: 'cells/write_unicode.py',
+  output: 'unicode_tables.h',
+  command: [import('python').find_installation(), '@INPUT@', '@OUTPUT@'],
+)
+
+core_sources = [unicode_tables]
 foreach name, sources : modules
   core_sources += sources
 endforeach

@@ -13,6 +13,7 @@ cdef extern from "catclust/value.h" nogil:
         CATCLUST_VALUE_TIME
         CATCLUST_VALUE_DURATION
         CATCLUST_VALUE_LIST
+        CATCLUST_VALUE_PERIOD
 
     ctypedef struct catclust_value:
         catclust_value_type type

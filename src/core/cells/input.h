@@ -6,8 +6,7 @@
 #pragma once
 
 #include "catclust/options.h"
-#include "catclust/value.h"
-#include "runtime/arena.h"
+#include "cells/levels.h"
 
 typedef enum {
     CC_INPUT_IGNORED,
@@ -18,18 +17,6 @@ typedef enum {
     CC_INPUT_ARC, /* bins on a circle; the last edge is where it is opened */
     CC_INPUT_SET,
 } cc_input_kind;
-
-typedef enum { CC_TEXT_EXACT, CC_TEXT_TIDIED, CC_TEXT_FOLDED, CC_TEXT_PARSED } cc_text_rule;
-
-/* Dates and datetimes stand for each other. pandas' periods are read as their ordinals. */
-typedef enum {
-    CC_UNIT_NUMBER,
-    CC_UNIT_DATE,
-    CC_UNIT_DATETIME,
-    CC_UNIT_TIME,
-    CC_UNIT_DURATION,
-    CC_UNIT_PERIOD,
-} cc_unit;
 
 /* Everything is borrowed. Levels have the codes 1 and up; a gap is 0, and an unseen level
  * n_levels + 1. A null among the levels gives gaps its code. */
@@ -53,8 +40,8 @@ typedef struct {
 
     /* Set by cc_input_prepare. */
     int32_t missing_code;
-    struct cc_levels *lookup;
-    struct cc_gaps *gaps;
+    cc_levels lookup;
+    cc_gaps gaps;
 } cc_input;
 
 typedef enum {
