@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, NoReturn, Protocol, Self
 import numpy as np
 
 from catclust._native import scan
+from catclust._native.cells import split
 from catclust._table.cells import Cells, Coded, as_coded, weigh_values
 from catclust._table.column import MISSING, Column, Observed, Reading, Scale
 from catclust._table.errors import CellError
@@ -99,7 +100,7 @@ class Set(Block):
         if isinstance(value, tuple | frozenset):
             return value
         if self.separator and isinstance(value, str):
-            return [part.strip() for part in value.split(self.separator)]
+            return split(value, self.separator)
         return () if value is None else (value,)
 
     def _flatten(self, coded: Coded) -> tuple[Array, Array, list[Any]]:

@@ -12,17 +12,11 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from catclust._native import scan
+from catclust._native.cells import Levels
 from catclust._native.table import Rule
 from catclust._state import State
 from catclust._table.cells import Cells, Origin
-from catclust._table.values import (
-    Unit,
-    as_number,
-    fold_words,
-    from_number,
-    in_other_precision,
-    tidy,
-)
+from catclust._table.values import Unit, fold_words, from_number, tidy
 from catclust._typing import Array, Floats
 
 # What a method can use: every kind of column, only categories, or only items that are present.
@@ -36,7 +30,7 @@ Period: TypeAlias = float | timedelta
 MISSING = 0
 SMALLEST_RANGE = 1e-140  # the squares of less would underflow
 SPELLING_KEYS: dict[str, Callable[[str], str]] = {"tidied": tidy, "folded": fold_words}
-_LOOK_UPS = "_code_of", "code_of_number", "_code_of_spelling"
+_LOOK_UPS = "_code_of", "_index"
 
 
 class Observed(NamedTuple):
@@ -219,7 +213,14 @@ class Column(State, ABC):
     @cached_property
     def code_of_number(self) -> dict[float, int]:
         """The codes of levels that are numbers, or are numbers written as text."""
-        return _index_numbers(self.levels, 1)
+        return self._index.numbers()
+
+    @cached_property
+    def _index(self) -> Levels:
+        """The core's look-up, for values that equal no level in Python."""
+        index = Levels(self.text)
+        index.add(self.levels, 1)
+        return index
 
     def with_levels(self, added: tuple[Any, ...], counts: Floats) -> Self:
         """Append levels. The look-ups built so far are carried over, and only extended."""
@@ -241,12 +242,9 @@ class Column(State, ABC):
         if codes[None] > start:
             codes[None] = self.unseen
         codes.update(zip(added, count(start + 1)))
-        if (known := state.get("code_of_number")) is not None:
-            for number, code in _index_numbers(added, start + 1).items():
-                if number not in known or as_number(self.levels[known[number] - 1]) != number:
-                    known[number] = code
-        if (spellings := state.get("_code_of_spelling")) is not None:
-            self._index_spellings(spellings, added, start + 1)
+        state.pop("code_of_number", None)
+        if "_index" in state:
+            self._index.add(added, start + 1)
 
     def grown(self, counts: Floats) -> Self:
         """Make a column of a `growable` copy, which hands over its look-ups."""
@@ -262,37 +260,10 @@ class Column(State, ABC):
             for value, code in zip(values, codes, strict=True)
         ]
 
-    @cached_property
-    def _code_of_spelling(self) -> dict[str, int]:
-        return self._index_spellings({}, self.levels, 1)
-
-    def _index_spellings(
-        self, codes: dict[str, int], levels: Sequence[Any], first_code: int
-    ) -> dict[str, int]:
-        key = SPELLING_KEYS[self.text]
-        for code, level in enumerate(levels, first_code):
-            if isinstance(level, str):
-                codes.setdefault(key(level), code)
-        return codes
-
     def _code_of_other(self, value: Any) -> int:
         """Find the level that a value is another spelling of."""
-        key = SPELLING_KEYS.get(self.text) if isinstance(value, str) else None
-        return (key and self._code_of_spelling.get(key(value))) or self._code_by_number(value)
+        return self._index.find(value) or self._code_by_number(value)
 
     def _code_by_number(self, value: Any) -> int:
         """Match "7" with 7, as files give either; "07" is not "7"."""
-        number = as_number(value)
-        if number is None or number not in self.code_of_number:
-            return self.unseen
-        code = self.code_of_number[number]
-        return self.unseen if type(value) is type(self.levels[code - 1]) is not float else code
-
-
-def _index_numbers(levels: Sequence[Any], first_code: int) -> dict[float, int]:
-    numbers = [(as_number(level), code) for code, level in enumerate(levels, first_code)]
-    codes = {number: code for number, code in reversed(numbers) if number is not None}
-    if fractions := [number for number in codes if number % 1]:
-        twins = in_other_precision(np.array(fractions)).tolist()
-        return dict(zip(twins, map(codes.__getitem__, fractions), strict=True)) | codes
-    return codes
+        return self._index.find_number(value) or self.unseen

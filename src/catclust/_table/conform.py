@@ -7,7 +7,8 @@ A fit chooses the rules and leaves them on the `Column` as plain data. They appl
 3. If `text` is "parsed", text is read as a gap word, a boolean, a number or an ISO time.
 4. `offset` is taken from numbers.
 
-Other spellings of a level are then found by `Column.codes`.
+Other spellings of a level are then found by `Column.codes`. The core decides each distinct value
+(`core/cells`), and its `input.c` takes a single cell through the same steps.
 """
 
 import re
@@ -19,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from catclust._native.cells import Gaps, is_tick, parse_level, read_tick
 from catclust._table.cells import (
     Cells,
     Coded,
@@ -32,21 +34,10 @@ from catclust._table.cells import (
 from catclust._table.column import SPELLING_KEYS, Column, TextRule
 from catclust._table.errors import CellError
 from catclust._table.offsets import with_offset
-from catclust._table.values import (
-    as_number,
-    as_presence,
-    case_may_matter,
-    fold,
-    is_gap_word,
-    parse,
-    tidy,
-    unit_of,
-)
+from catclust._table.values import case_may_matter, fold, is_gap_word, parse, tidy, unit_of
 from catclust._typing import Floats
 
 _ZERO_PADDED = re.compile(r"\s*0\d")
-_BOOLEANS = {"true": True, "false": False}
-_TICKS = {"1", "true", "yes", "x", "checked"}
 
 
 def conform(column: Column, cells: Cells) -> Cells:
@@ -72,12 +63,9 @@ def conform(column: Column, cells: Cells) -> Cells:
 def _parsed(value: Any, column: Column) -> Any:
     if not isinstance(value, str):
         return value
-    if is_gap_word(value):
-        return None
     if column.is_measured:
-        return value  # as_numbers reads it, or names the cell
-    found = _BOOLEANS.get(fold(value), parse(value))
-    return value if found is None or isinstance(found, float) else found
+        return None if is_gap_word(value) else value  # as_numbers reads it, or names the cell
+    return parse_level(value)
 
 
 def require_one_clock(name: Hashable, numbers: Numbers) -> None:
@@ -94,7 +82,7 @@ def without(cells: Cells, missing_values: Sequence[Any], name: Hashable) -> Cell
             cells = replace(cells, exact=as_coded(cells))
         if cells.exact is None:
             gaps, numbers = np.zeros(len(cells), bool), cells.values + cells.offset
-            for low, high in _ranges(missing_values, cells.unit):
+            for low, high in Gaps(missing_values).ranges(cells.unit):
                 gaps |= (low <= numbers) & (numbers <= high)
             if not gaps.any():
                 return cells
@@ -112,34 +100,10 @@ def without(cells: Cells, missing_values: Sequence[Any], name: Hashable) -> Cell
     return type_values(coded, name) if coded.origin == "text" else coded
 
 
-def _ranges(missing_values: Sequence[Any], unit: str) -> list[tuple[float, float]]:
-    """Give the entries that can be met in a unit, each as a range of numbers."""
-    ranges = []
-    for entry in missing_values:
-        ends = entry if isinstance(entry, tuple) else (entry, entry)
-        low, high = (parse(end) if isinstance(end, str) else end for end in ends)
-        if (unit_of(low) or "")[:4] == unit[:4] and unit_of(high):  # a date meets a datetime
-            ranges.append((as_number(low) or 0.0, as_number(high) or 0.0))
-    return ranges
-
-
 def is_listed(values: Sequence[Any], missing_values: Sequence[Any]) -> list[bool]:
     """Flag the values that stand for a gap. Words match in any spelling, and "99" matches 99."""
-    words = {SPELLING_KEYS["folded"](entry) for entry in missing_values if isinstance(entry, str)}
-    ranges: dict[str, list[tuple[float, float]]] = {}
-
-    def is_gap(value: Any) -> bool:
-        if isinstance(value, str):
-            if words and SPELLING_KEYS["folded"](value) in words:
-                return True
-            value = parse(value)
-        if (unit := unit_of(value)) is None:
-            return not isinstance(value, bool) and value in missing_values
-        if unit not in ranges:
-            ranges[unit] = _ranges(missing_values, unit)
-        return any(low <= (as_number(value) or 0.0) <= high for low, high in ranges[unit])
-
-    return list(map(is_gap, values))
+    gaps = Gaps(missing_values)
+    return [value in gaps for value in values]
 
 
 def _without_values(coded: Coded, missing_values: Sequence[Any]) -> Coded:
@@ -158,10 +122,6 @@ def order_without(
     return tuple(level for level, is_gap in zip(order, gaps, strict=True) if not is_gap)
 
 
-def _is_tick(value: Any) -> bool:
-    return fold(value) in _TICKS if isinstance(value, str) else value == 1
-
-
 def holds_ticks(raw: Cells, kept: Cells) -> bool:
     """Tell a column of only ticks and blanks, given its cells with and without missing values."""
     if isinstance(kept, Numbers):
@@ -170,7 +130,7 @@ def holds_ticks(raw: Cells, kept: Cells) -> bool:
             return False
         is_ticked = np.fmin.reduce(kept.values) == 1 == np.fmax.reduce(kept.values)
     elif isinstance(kept, Coded) and kept.order is None:
-        is_ticked = all(x is None or _is_tick(x) for x in kept.values) and any(kept.values)
+        is_ticked = all(x is None or is_tick(x) for x in kept.values) and any(kept.values)
     else:
         return False
     return bool(is_ticked and not kept.is_typed and raw.missing().any())
@@ -181,13 +141,9 @@ def as_ticks(cells: Cells, missing_values: Sequence[Any]) -> Coded:
     coded = as_coded(cells)
     if coded.origin == "ticks":
         return coded
-
-    def read(value: Any) -> Any:
-        presence = 0 if value is None else 1 if _is_tick(value) else as_presence(value)
-        return value if presence is None else presence
-
     pairs = zip(coded.values, is_listed(coded.values, missing_values), strict=True)
-    return replace(coded, values=[None if gap else read(x) for x, gap in pairs], origin="ticks")
+    values = [None if is_gap else read_tick(value) for value, is_gap in pairs]
+    return replace(coded, values=values, origin="ticks")
 
 
 def parse_text(coded: Coded, name: Hashable, *, had_gap_words: bool) -> Cells:
@@ -198,13 +154,10 @@ def parse_text(coded: Coded, name: Hashable, *, had_gap_words: bool) -> Cells:
     """
     values = []
     for value in coded.values:
-        found = value
-        if is_gap_word(value):
-            found, had_gap_words = None, True
-        elif isinstance(value, str):
-            found = _BOOLEANS.get(value.strip().lower(), parse(value))
-            if found is None or (isinstance(found, float) and _ZERO_PADDED.match(value)):
-                return coded
+        found = parse_level(value) if isinstance(value, str) else value
+        had_gap_words |= found is None and value is not None
+        if isinstance(found, str) and ((found := parse(value)) is None or _ZERO_PADDED.match(value)):
+            return coded
         values.append(found)
     units = {unit_of(value) for value in values if value is not None}
     texts = (value.lstrip("+-") for value in coded.values if isinstance(value, str))

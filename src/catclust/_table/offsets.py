@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -48,15 +47,7 @@ def _distances(numbers: Numbers, offset: float) -> Floats:
 
 
 def _distance(value: Any, offset: float) -> float:
-    if isinstance(value, datetime):
-        seconds = as_number(datetime.combine(value.date(), value.timetz()).replace(microsecond=0))
-        nanoseconds = 1000 * value.microsecond + getattr(value, "nanosecond", 0)
-        return ((seconds or 0) - offset) + nanoseconds / 1e9
-    number = as_number(value)
-    if number is None:
-        return math.nan
-    return (
-        float(value - int(offset))
-        if type(value) is int and abs(number) < 1e300
-        else number - offset
-    )
+    if type(value) is int and 2**63 <= abs(value) < 1e300:  # too wide for the core
+        return float(value - int(offset))
+    number = as_number(value, offset)
+    return math.nan if number is None else number
