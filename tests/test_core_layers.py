@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 CORE = Path(__file__).parents[1] / "src/core"
-LAYERS = ["runtime", "table", "kernels", "distance", "index", "summary", "model", "algorithms"]
+LAYERS = ["runtime", "cells", "table", "kernels", "distance", "index", "summary", "model", "algorithms"]
 
 
 def includes():

@@ -269,6 +269,7 @@ static const struct {
 } CALLS[] = {
     ENTRY(tables, 1, N_SAMPLES),
     ENTRY(scans, 1, N_DENSE),
+    ENTRY(cells, 1, 1),
     ENTRY(distances, MATRIX + 3, N_SAMPLES),
     ENTRY(distinct_rows, 1, N_SAMPLES),
     ENTRY(neighbours, N_SOURCES, N_SAMPLES),

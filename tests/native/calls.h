@@ -23,7 +23,7 @@ typedef catclust_status call_function(const sample *data, int variant,
 call_function distinct_rows, condensed_trees;
 call_function distances, neighbours, indexed, density, medoids, silhouettes, trees, diana;
 
-call_function spanning_trees;
+call_function cells, spanning_trees;
 
 typedef struct {
     const char *name;

@@ -18,7 +18,7 @@ typedef struct {
     uint32_t first, second, composed;
 } composition;
 
-#include "unicode_tables.h"
+#include <unicode_tables.h> /* from write_unicode.py */
 
 enum { SYLLABLE = 0xAC00, LEAD = 0x1100, VOWEL = 0x1161, TAIL = 0x11A7 };
 enum { N_LEADS = 19, N_VOWELS = 21, N_TAILS = 28, N_SYLLABLES = N_LEADS * N_VOWELS * N_TAILS };
