@@ -1,5 +1,4 @@
 /* The boxes of a tree's nodes, and what turns a least sum of terms into a floor. */
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -120,27 +119,21 @@ void cc_box_query_set(cc_box_query *query, const cc_tree *tree, const catclust_t
         query->coefficients[j] = isnan(x) ? 0 : tree->metric->coefficients[j];
         observed += isnan(x) ? 0 : layout->number_weights[j];
     }
+    query->lows = query->highs = query->numbers;
     set_divisor(query, tree, observed, table->code_gaps);
 }
 
-double cc_floor_between(const cc_tree *tree, int64_t a, int64_t b) {
+void cc_box_query_cover(cc_box_query *query, const cc_tree *tree, int64_t node) {
     const catclust_metric *metric = tree->metric;
     const cc_boxes *boxes = &tree->boxes;
-    const double *own = ranges_of(boxes, a), *other = ranges_of(boxes, b);
-    double sum = 0;
+    for (int64_t w = 0; w < boxes->n_words; w++) query->levels[w] = 0;
     for (int64_t j = 0; j < metric->layout->n_categories; j++) {
         const cc_bit_field field = tree->fields[j];
-        uint64_t shared = levels_of(boxes, a)[field.word] & levels_of(boxes, b)[field.word];
-        sum += shared & all_bits(field) ? 0 : boxes->word_costs[field.word];
+        const uint64_t held = levels_of(boxes, node)[field.word] & all_bits(field);
+        if (!(held & (held - 1)) && field.n_bins > 1) query->levels[field.word] |= held;
     }
-    for (int64_t j = 0, high = boxes->n_ranges; j < metric->layout->n_numbers; j++, high++) {
-        double gap = greater(own[j] - other[high], other[j] - own[high]);
-        double widest = greater(own[high] - other[j], other[high] - own[j]);
-        if (boxes->periods) gap = lesser(boxes->periods[j] - widest, gap);
-        if (gap > 0) sum += (boxes->squared ? gap * gap : gap) * metric->coefficients[j];
-    }
-    cc_box_query any;
-    set_divisor(&any, tree, metric->total_weight, false);
-    sum = greater(any.scale * sum / (1 + any.growth * sum) - DBL_MIN, 0);
-    return boxes->rooted ? sqrt(sum) : sum;
+    query->lows = ranges_of(boxes, node), query->highs = query->lows + boxes->n_ranges;
+    for (int64_t j = 0; j < metric->layout->n_numbers; j++)
+        query->coefficients[j] = metric->coefficients[j];
+    set_divisor(query, tree, metric->total_weight, false);
 }

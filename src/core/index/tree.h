@@ -54,12 +54,12 @@ void cc_tree_free(cc_tree *tree);
 /* Fills in the boxes and the lowest rows of a tree that has all else. */
 void cc_tree_enclose(cc_run *run, cc_tree *tree);
 
-/* No row of one node is nearer than this to any row of the other. */
-double cc_floor_between(const cc_tree *tree, int64_t a, int64_t b);
-
 /* Sets a query from a row of any table of the tree's layout. It leaves `distance_of` alone. */
 void cc_box_query_set(cc_box_query *query, const cc_tree *tree, const catclust_table *table,
                       int64_t row);
+
+/* The same for all the rows of a node at once. */
+void cc_box_query_cover(cc_box_query *query, const cc_tree *tree, int64_t node);
 
 static inline int cc_box_bin(cc_bit_field field, int32_t code) {
     return (code - 1) & (CC_BOX_BINS - 1) & -(code <= field.n_bins || field.n_bins == CC_BOX_BINS);

@@ -17,7 +17,7 @@ cc_walk *cc_walks_new(cc_run *run, const catclust_source *source, const cc_tree 
         walks[i].tree = tree, walks[i].reader = &readers[i];
         walks[i].box_query = (cc_box_query){
             CC_NEW(&run->arena, uint64_t, tree->boxes.n_words),
-            CC_NEW(&run->arena, double, tree->boxes.n_ranges),
+            .numbers = CC_NEW(&run->arena, double, tree->boxes.n_ranges),
             CC_NEW(&run->arena, double, tree->boxes.n_ranges),
             .distance_of = exact,
         };
@@ -34,8 +34,14 @@ static void find_path(cc_walk *walk) {
         walk->path[length++].node = child + !side;
         own = child + side;
     }
-    for (int i = 0; i < length; i++)
-        walk->path[i].floor = cc_floor_between(walk->tree, own, walk->path[i].node);
+    cc_box_query_cover(&walk->box_query, walk->tree, own);
+    for (int64_t i = 0, node = 0; i < length; i++) {
+        const int64_t beside = walk->path[i].node - nodes[node].child;
+        double floors[2];
+        cc_child_floors(walk, &nodes[node], floors);
+        walk->path[i].floor = floors[beside];
+        node = nodes[node].child + !beside;
+    }
     walk->path[length] = (cc_branch){0, own};
     walk->path_length = length + 1;
 }
@@ -55,10 +61,10 @@ void cc_walk_begin(cc_walk *walk, int64_t query, double limit) {
     const catclust_table *table = queries ? queries : walk->tree->table;
     const int64_t row = queries ? query : walk->position;
     cc_probe_set_row(&walk->reader->probes, 0, table, row);
-    cc_box_query_set(&walk->box_query, walk->tree, table, row);
     walk->limit = limit, walk->last_row = INT64_MAX;
     walk->pending[0] = (cc_branch){0, 0}, walk->n_pending = 1;
     if (!queries) start_at_own_leaf(walk);
+    cc_box_query_set(&walk->box_query, walk->tree, table, row);
 }
 
 /* The kernel takes a window of CC_LEAF rows within a tile, so a leaf that crosses into the next

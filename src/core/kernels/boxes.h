@@ -22,10 +22,11 @@ typedef struct {
     bool squared, rooted; /* the terms of numbers; the distance */
 } cc_boxes;
 
-/* A row, prepared for floors. If its terms add up to at least s, its distance, before any root, is
+/* A row, or all the rows of a box, prepared for floors. If its terms add up to at least s, its distance, before any root, is
  * at least scale * s / (1 + growth * s). */
 typedef struct {
-    uint64_t *levels;               /* no bit for a gap */
+    uint64_t *levels;           /* no bit for a gap, or where the rows differ */
+    const double *lows, *highs; /* of a row, both are `numbers` */
     double *numbers, *coefficients; /* both 0 for a gap */
     double scale, growth;
     const double *distance_of; /* null, or the exact distance for each count of mismatches */

@@ -5,9 +5,9 @@
 #include "kernels/simd.h"
 #include "kernels/target.h"
 
-INLINE vreal range_terms(const cc_boxes *boxes, const double *lows, int64_t j, vreal x) {
-    vreal below = *(const vreal *)(lows + j) - x;
-    vreal above = x - *(const vreal *)(lows + boxes->n_ranges + j);
+INLINE vreal range_terms(const cc_boxes *boxes, const double *lows, int64_t j, vreal low, vreal high) {
+    vreal below = *(const vreal *)(lows + j) - high;
+    vreal above = low - *(const vreal *)(lows + boxes->n_ranges + j);
     vreal gap = greater(below, above);
     if (boxes->periods) {
         vreal around = *(const vreal *)(boxes->periods + j) + lesser(below, above);
@@ -38,10 +38,10 @@ void KERNEL(floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t fi
     const double *lows = boxes->ranges + first * 2 * n_ranges;
     vreal a = {0}, b = {0};
     for (int64_t j = 0; j < n_ranges; j += LANES) {
-        const vreal x = *(const vreal *)(query->numbers + j);
+        const vreal low = *(const vreal *)(query->lows + j), high = *(const vreal *)(query->highs + j);
         const vreal coefficients = *(const vreal *)(query->coefficients + j);
-        a = multiply_add(range_terms(boxes, lows, j, x), coefficients, a);
-        b = multiply_add(range_terms(boxes, lows + 2 * n_ranges, j, x), coefficients, b);
+        a = multiply_add(range_terms(boxes, lows, j, low, high), coefficients, a);
+        b = multiply_add(range_terms(boxes, lows + 2 * n_ranges, j, low, high), coefficients, b);
     }
     UNROLLED for (int lane = 0; lane < LANES; lane += 2)
         sums += (pair){a[lane], b[lane]} + (pair){a[lane + 1], b[lane + 1]};

@@ -14,6 +14,8 @@
 enum {
     N_LISTED = 6,       /* edges kept for each row */
     LEAST_SEARCHES = 3, /* all the rounds cost at least so many searches for each row's nearest */
+    LEAST_SHARING = 3,  /* rows of a leaf that repay a common frontier */
+    WIDEST_FRONTIER = CC_TREE_DEPTH,
     NONE = -1,
 };
 
@@ -50,6 +52,8 @@ typedef struct {
 
     int32_t *owners;     /* per node: the component of all its rows, or NONE */
     double *least_cores; /* per node */
+    int32_t *leaves;     /* in order of position */
+    int64_t n_leaves;
 } boruvka;
 
 /* Lengths are not negative, so their bits are in the same order. */
@@ -127,72 +131,127 @@ static void renew_way(cc_worker worker, int64_t position) {
     lower_bounds(self, position);
 }
 
-/* Writes a branch with its floor raised to the core distances, and says if it leads out. */
-static bool note_branch(const boruvka *self, int64_t position, cc_branch branch, cc_branch *noted) {
-    const double least = cc_greater(self->cores[position], self->least_cores[branch.node]);
-    *noted = (cc_branch){cc_greater(branch.floor, least), branch.node};
-    return self->owners[branch.node] != self->components[position];
+/* A search for ways out of a component, from rows whose core distances are at least `core`. */
+typedef struct {
+    int32_t component;
+    double core, bound;
+    double unsearched; /* a floor for all that was beyond the bound */
+    cc_branch pending[WIDEST_FRONTIER + CC_TREE_DEPTH];
+    int n_pending;
+} searching;
+
+static void push(const boruvka *self, searching *search, double floor, int64_t node) {
+    floor = cc_greater(floor, cc_greater(search->core, self->least_cores[node]));
+    const bool leads_out = self->owners[node] != search->component;
+    const double passed_over = leads_out & (floor > search->bound) ? floor : INFINITY;
+    search->unsearched = passed_over < search->unsearched ? passed_over : search->unsearched;
+    search->pending[search->n_pending] = (cc_branch){floor, node};
+    search->n_pending += leads_out & (floor <= search->bound);
 }
 
-/* Finds a row's way out if it is no longer than `bound`, and else as high a floor as comes free. */
-static way_out search(const boruvka *self, cc_walk *walk, int64_t position, double bound) {
+static void push_children(const boruvka *self, cc_walk *walk, searching *search, const cc_node *node) {
+    double floors[2];
+    cc_child_floors(walk, node, floors);
+    const int nearer = floors[1] < floors[0];
+    push(self, search, floors[!nearer], node->child + !nearer);
+    push(self, search, floors[nearer], node->child + nearer);
+}
+
+/* The small nodes that any row of a leaf could find a way out in, with the nearest first. */
+typedef struct {
+    cc_branch branches[WIDEST_FRONTIER];
+    int count;
+    double unsearched;
+} frontier;
+
+/* Returns false if it would be too wide to be of use. */
+static bool find_frontier(const boruvka *self, cc_walk *walk, int32_t leaf, int32_t component, frontier *found) {
+    searching search;
+    search.component = component, search.core = self->least_cores[leaf];
+    search.bound = bound_of(self, component), search.unsearched = INFINITY, search.n_pending = 0;
+    cc_box_query_cover(&walk->box_query, self->tree, leaf);
+    push(self, &search, 0, 0);
+    for (found->count = 0; search.n_pending;) {
+        const cc_branch branch = search.pending[--search.n_pending];
+        const cc_node *node = &self->tree->nodes[branch.node];
+        if (node->end - node->begin > 2 * CC_LEAF)
+            push_children(self, walk, &search, node);
+        else if (found->count < WIDEST_FRONTIER)
+            found->branches[found->count++] = branch;
+        else
+            return false;
+    }
+    found->unsearched = search.unsearched;
+    return true;
+}
+
+/* Finds a row's way out if it is within the bound, and else as high a floor as comes free. It
+ * starts from the frontier, if there is one. */
+static way_out find_way(const boruvka *self, cc_walk *walk, int64_t position, const frontier *from) {
+    if (from && !from->count) return (way_out){from->unsearched, NONE, N_LISTED};
     const cc_tree *tree = self->tree;
-    const int32_t component = self->components[position];
-    const double core = self->cores[position];
+    searching search;
+    search.component = self->components[position], search.core = self->cores[position];
+    search.bound = bound_of(self, search.component), search.n_pending = 0;
+    search.unsearched = from ? from->unsearched : INFINITY;
+    cc_walk_begin(walk, tree->rows[position], search.bound);
+    for (int i = 0; i < (from ? from->count : walk->path_length); i++) {
+        const cc_branch start = from ? from->branches[from->count - 1 - i] : walk->path[i];
+        push(self, &search, start.floor, start.node);
+    }
     way_out best = {INFINITY, NONE, N_LISTED};
-    int64_t best_row = INT64_MAX;
-    double unsearched = INFINITY;
-    cc_walk_begin(walk, tree->rows[position], bound);
-    cc_branch *pending = walk->pending;
-    int n_pending = 0;
-    for (int i = 0; i < walk->path_length; i++)
-        n_pending += note_branch(self, position, walk->path[i], pending + n_pending);
-    while (n_pending) {
-        const cc_branch branch = pending[--n_pending];
+    for (int64_t best_row = INT64_MAX; search.n_pending;) {
+        const cc_branch branch = search.pending[--search.n_pending];
         const cc_node *node = &tree->nodes[branch.node];
         if (!cc_comes_before(branch.floor, node->lowest, best.length, best_row)) continue;
-        if (branch.floor > bound) {
-            unsearched = branch.floor < unsearched ? branch.floor : unsearched;
-        } else if (node->child) {
-            double floors[2];
-            cc_child_floors(walk, node, floors);
-            const int nearer = floors[1] < floors[0];
-            for (int turn = 0, side = !nearer; turn < 2; turn++, side = !side) {
-                const cc_branch child = {floors[side], node->child + side};
-                n_pending += note_branch(self, position, child, pending + n_pending);
-            }
-        } else {
-            uint64_t foreign = 0;
-            for (int32_t r = 0; r < node->end - node->begin; r++)
-                foreign |= (uint64_t)(self->components[node->begin + r] != component) << r;
-            CC_FOR_BITS(r, foreign & cc_measure_leaf(walk, node, best.length)) {
-                const int32_t end = node->begin + r;
-                const double length = cc_greater(walk->distances[r], cc_greater(core, self->cores[end]));
-                if (cc_comes_before(length, tree->rows[end], best.length, best_row))
-                    best.length = length, best.end = end, best_row = tree->rows[end];
-            }
+        if (node->child) {
+            push_children(self, walk, &search, node);
+            continue;
+        }
+        CC_FOR_BITS(r, cc_measure_leaf(walk, node, best.length)) {
+            const int32_t end = node->begin + r;
+            const double length = cc_greater(walk->distances[r], cc_greater(search.core, self->cores[end]));
+            if (cc_comes_before(length, tree->rows[end], best.length, best_row) && self->components[end] != search.component)
+                best.length = length, best.end = end, best_row = tree->rows[end];
         }
     }
-    return best.length <= bound || best.length < unsearched ? best
-                                                            : (way_out){unsearched, NONE, N_LISTED};
+    return best.length <= search.bound || best.length < search.unsearched
+               ? best
+               : (way_out){search.unsearched, NONE, N_LISTED};
 }
 
-static void search_rows(cc_worker worker, int64_t block) {
+static bool needs_search(const boruvka *self, int64_t position) {
+    const int32_t component = self->components[position];
+    return self->ways[position].end == NONE && component != self->largest &&
+           self->ways[position].length <= bound_of(self, component);
+}
+
+/* The rows of a leaf that are in one component share the top of their searches. */
+static void search_leaf(cc_worker worker, int64_t index) {
     boruvka *self = worker.context;
     cc_walk *walk = &self->walks[worker.id];
     if (cc_walk_ns(walk) > self->budget_ns) {
         __atomic_store_n(&self->is_over_budget, true, __ATOMIC_RELAXED);
         return;
     }
-    const int64_t end = cc_min((block + 1) * CC_LEAF, self->tree->table->n_rows);
-    for (int64_t position = block * CC_LEAF; position < end; position++) {
-        const int32_t component = self->components[position];
-        way_out *way = &self->ways[position];
-        if (way->end != NONE || component == self->largest) continue;
-        const double bound = bound_of(self, component);
-        if (way->length > bound) continue;
-        *way = search(self, walk, position, bound);
-        lower_bounds(self, position);
+    const int32_t leaf = self->leaves[index], begin = self->tree->nodes[leaf].begin;
+    uint64_t waiting = 0;
+    for (int32_t r = 0; r < self->tree->nodes[leaf].end - begin; r++)
+        waiting |= (uint64_t)needs_search(self, begin + r) << r;
+    while (waiting) {
+        const int32_t component = self->components[begin + __builtin_ctzll(waiting)];
+        uint64_t sharing = 0;
+        CC_FOR_BITS(r, waiting) sharing |= (uint64_t)(self->components[begin + r] == component) << r;
+        if (isinf(bound_of(self, component))) sharing &= -sharing; /* one row will set a bound */
+        waiting ^= sharing;
+        frontier shared;
+        const bool is_shared = __builtin_popcountll(sharing) >= LEAST_SHARING &&
+                               find_frontier(self, walk, leaf, component, &shared);
+        CC_FOR_BITS(r, sharing) {
+            if (!needs_search(self, begin + r)) continue;
+            self->ways[begin + r] = find_way(self, walk, begin + r, is_shared ? &shared : NULL);
+            lower_bounds(self, begin + r);
+        }
     }
 }
 
@@ -253,6 +312,12 @@ static void place_cores(const boruvka *self) {
     }
 }
 
+static void list_leaves(boruvka *self, int32_t index) {
+    const int32_t child = self->tree->nodes[index].child;
+    if (!child) self->leaves[self->n_leaves++] = index;
+    for (int side = 0; child && side < 2; side++) list_leaves(self, child + side);
+}
+
 static void prepare(boruvka *self) {
     cc_arena *arena = &self->run->arena;
     const int64_t n = self->tree->table->n_rows;
@@ -266,7 +331,9 @@ static void prepare(boruvka *self) {
     self->sizes = CC_NEW(arena, int32_t, n);
     self->owners = CC_NEW(arena, int32_t, self->tree->n_nodes);
     self->least_cores = CC_NEW(arena, double, self->tree->n_nodes);
+    self->leaves = CC_NEW(arena, int32_t, self->tree->n_nodes);
     if (!cc_ok(self->run)) return;
+    list_leaves(self, 0);
     for (int32_t position = 0; position < n; position++) self->components[position] = position;
     if (self->spec.cores) place_cores(self);
     const double row_ns = self->spec.n_neighbours ? 20 * (double)self->spec.n_neighbours
@@ -281,12 +348,12 @@ bool cc_span_by_index(cc_run *run, const catclust_source *source, cc_spanning_sp
     if (!walks || LEAST_SEARCHES * (double)n * walks->query_ns > budget_ns) return false;
     boruvka self = {run, walks->tree, walks, spec, budget_ns / run->n_threads};
     prepare(&self);
-    const cc_blocks blocks = cc_split(cc_ceil_div(n, CC_LEAF), CC_LEAF * (300 + 2 * walks->query_ns));
+    const cc_blocks blocks = cc_split(self.n_leaves, CC_LEAF * (300 + 2 * walks->query_ns));
     for (int64_t n_edges = 0, n_new; n_edges < n - 1 && cc_continue(run); n_edges += n_new) {
         run->progress = 1 - log((double)(n - n_edges)) / log((double)n);
         name_components(&self);
         cc_parallel_for(run, cc_tile_job(cc_split(n, 10), &self), renew_way);
-        cc_parallel_for(run, cc_tile_job(blocks, &self), search_rows);
+        cc_parallel_for(run, cc_tile_job(blocks, &self), search_leaf);
         if (!cc_ok(run) || self.is_over_budget || !(n_new = join(&self, edges + n_edges))) return false;
     }
     return true;
