@@ -17,7 +17,10 @@ from tests.test_index import sources
 
 def kruskal(matrix):
     lower, higher = np.triu_indices(len(matrix), 1)
-    order, forest = np.argsort(matrix[lower, higher], kind="stable"), DisjointSet(range(len(matrix)))
+    order, forest = (
+        np.argsort(matrix[lower, higher], kind="stable"),
+        DisjointSet(range(len(matrix))),
+    )
     pairs = zip(lower[order].tolist(), higher[order].tolist(), strict=True)
     ends = np.array([pair for pair in pairs if forest.merge(*pair)])
     return ends, matrix[tuple(ends.T)]

@@ -160,11 +160,11 @@ def _quantiles(column: Column, cells: Cells | None, weights: Floats | None, orde
             cells, weights = _numbers_like(column), None
         numbers = as_numbers(cells, column.name)
         if weights is None:  # a plain sort is ten times as quick as one that tells the order
-            values, masses = np.unique(numbers.values, return_counts=True)
-        else:
-            values, inverse = np.unique(numbers.values, return_inverse=True)
-            masses = np.bincount(inverse, weights)
-        running = np.cumsum(masses * ~np.isnan(values))
+            values = np.sort(numbers.values)
+            ranks = np.ceil(shares * np.count_nonzero(~np.isnan(values))).astype(np.intp)
+            return Numbers(values[np.maximum(ranks - 1, 0)], numbers.unit)
+        values, inverse = np.unique(numbers.values, return_inverse=True)
+        running = np.cumsum(np.bincount(inverse, weights) * ~np.isnan(values))
         return Numbers(values[np.searchsorted(running, shares * running[-1])], numbers.unit)
     levels = [None] if column.is_empty else list(column.levels)
     running = np.ones(1) if column.is_empty else np.cumsum(column.counts)

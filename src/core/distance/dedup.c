@@ -69,20 +69,25 @@ static bool is_at_zero_from_copies(const catclust_table *table, int64_t row) {
 /* Sets `firsts`, `inverse` and `n_kept`. Returns false as soon as there are more than `most`. */
 static bool find_copies(cc_run *run, const catclust_table *table, int64_t most, cc_dedup *self) {
     const uint64_t mask = UINT64_MAX >> __builtin_clzll((uint64_t)table->n_rows);
-    int64_t *buckets = CC_NEW(&run->arena, int64_t, (int64_t)mask + 1); /* 1 + a kept row */
+    /* Within the mask, 1 + a kept row; above it, the rest of its hash, which spares a look at it.
+     */
+    uint64_t *buckets = CC_NEW(&run->arena, uint64_t, (int64_t)mask + 1);
     for (int64_t tile = 0; tile < table->n_tiles && cc_continue(run); tile++) {
         uint64_t hashes[CC_TILE];
         hash_tile(table, tile, hashes);
+        for (int r = 0; r < CC_TILE; r++) __builtin_prefetch(buckets + (hashes[r] & mask));
         for (int r = 0; r < cc_rows_in_tile(table->n_rows, tile); r++) {
             int64_t row = tile * CC_TILE + r;
             uint64_t at = hashes[r] & mask;
-            while (buckets[at] && !are_equal(table, self->firsts[buckets[at] - 1], row))
+            const uint64_t mark = hashes[r] & ~mask;
+            while (buckets[at] && !((buckets[at] & ~mask) == mark &&
+                                    are_equal(table, self->firsts[(buckets[at] & mask) - 1], row)))
                 at = (at + 1) & mask;
             if (!buckets[at] && self->n_kept == most) return false;
-            self->inverse[row] = buckets[at] ? buckets[at] - 1 : self->n_kept;
+            self->inverse[row] = buckets[at] ? (int64_t)(buckets[at] & mask) - 1 : self->n_kept;
             if (buckets[at]) continue;
             self->firsts[self->n_kept++] = row;
-            if (is_at_zero_from_copies(table, row)) buckets[at] = self->n_kept;
+            if (is_at_zero_from_copies(table, row)) buckets[at] = mark | self->n_kept;
         }
     }
     return cc_ok(run);

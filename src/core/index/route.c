@@ -27,14 +27,13 @@ static int64_t query_of(const cc_search *search, int64_t i) {
 
 uint64_t cc_walk_search(cc_walk *walk, const cc_search *search) {
     for (uint64_t near; (near = cc_walk_next(walk));) {
-        if (search->eligible || search->skip_self) {
-            CC_FOR_BITS(r, near) {
-                const int64_t row = walk->rows[r];
-                bool is_barred = (search->skip_self & (row == walk->query)) ||
-                                 (search->eligible && !search->eligible[row]);
-                near ^= (uint64_t)is_barred << r;
-            }
+        if (search->skip_self && walk->query < walk->tree->table->n_rows) {
+            const uint64_t own =
+                (uint64_t)(walk->tree->positions[walk->query] - (walk->rows - walk->tree->rows));
+            near &= ~((uint64_t)(own < CC_LEAF) << own % CC_LEAF);
         }
+        CC_FOR_BITS(r, search->eligible ? near : 0)
+            near ^= (uint64_t)!search->eligible[walk->rows[r]] << r;
         if (near) return near;
     }
     return 0;
@@ -44,6 +43,9 @@ static void walk_with_list(cc_walk *walk, const cc_search *search, cc_heap neare
     const int64_t last = nearest.size - 1;
     cc_short_list list;
     list.size = nearest.size;
+    /* Queries do not come in the order of their rows, so their results are far apart. */
+    __builtin_prefetch(nearest.distances, 1), __builtin_prefetch(nearest.distances + last, 1);
+    __builtin_prefetch(nearest.rows, 1), __builtin_prefetch(nearest.rows + last, 1);
     for (int i = 0; i < CC_SHORT_LIST; i++) list.distances[i] = INFINITY, list.rows[i] = -1;
     for (uint64_t near; (near = cc_walk_search(walk, search));) {
         walk->reader->kernels->insert_nearest(&list, walk->distances, walk->rows, near);

@@ -7,7 +7,9 @@
 enum {
     SAMPLE = 48,                        /* rows that choose a node's split, or up to twice that */
     DEEPEST_SPLIT = CC_TREE_DEPTH - 32, /* below this, nodes are only halved */
-    GAP = CC_BOX_BINS,                  /* the bin of a missing cell */
+    SMALL_NODE = 8 * CC_LEAF,           /* which is split so as to fill its leaves */
+    BISECTIONS = 14,
+    GAP = CC_BOX_BINS, /* the bin of a missing cell */
 };
 
 /* Splits read a rough, row-major copy of the cells, so that a row costs one cache line. */
@@ -123,6 +125,28 @@ static split best_split(const building *self, const int32_t *rows, int64_t n, in
     return best;
 }
 
+/* A leaf takes as long to measure if it is half empty. So the threshold moves to where the first
+ * side fills its leaves, unless there is a tie at that place. */
+static float fill_leaves(const building *self, split by, const int32_t *rows, int64_t n) {
+    const int64_t m = self->tree->metric->layout->n_numbers;
+    float values[SMALL_NODE], low = INFINITY, high = -INFINITY;
+    for (int64_t i = 0; i < n; i++) {
+        const float x = values[i] = self->numbers[rows[i] * m + by.column];
+        low = x < low ? x : low, high = x > high ? x : high;
+    }
+    float threshold = by.threshold;
+    for (int step = 0, wanted = 0; step < BISECTIONS; step++, threshold = low / 2 + high / 2) {
+        int count = 0;
+        for (int64_t i = 0; i < n; i++) count += values[i] <= threshold;
+        if (!step)
+            wanted = CC_LEAF *
+                     (int)cc_max(1, cc_min((count + CC_LEAF / 2) / CC_LEAF, (n - 1) / CC_LEAF));
+        if (count == wanted) return threshold;
+        *(count < wanted ? &low : &high) = threshold;
+    }
+    return by.threshold;
+}
+
 /* Keeps each side in order, and returns the size of the first. With `by_gaps`, the first side is
  * all rows that have the column. */
 static int64_t partition(const building *self, split by, bool by_gaps, cc_node node) {
@@ -153,8 +177,9 @@ static void split_node(cc_worker worker, int64_t index) {
     if (n <= CC_LEAF) return;
     int64_t n_first = n;
     for (int64_t step = cc_max(1, n / SAMPLE); step && self->depth < DEEPEST_SPLIT; step /= 16) {
-        const split by = best_split(self, rows, n, step);
+        split by = best_split(self, rows, n, step);
         if (!(by.gain > 0)) continue;
+        if (by.is_number && n <= SMALL_NODE) by.threshold = fill_leaves(self, by, rows, n);
         if (catclust_table_has_gaps(self->tree->given)) n_first = partition(self, by, true, node);
         if (n_first == n) n_first = partition(self, by, false, node);
         break;

@@ -36,7 +36,8 @@ typedef struct {
 /* One per thread, or null if the run fails. The tree must be of the source's metric and rows. */
 cc_walk *cc_walks_new(cc_run *run, const catclust_source *source, const cc_tree *tree);
 
-/* Loads one of the source's queries. One of the rows starts at its own leaf, and others at the root. */
+/* Loads one of the source's queries. One of the rows starts at its own leaf, and others at the
+ * root. */
 void cc_walk_begin(cc_walk *walk, int64_t query, double limit);
 
 /* The query's floors to both children of a node. */

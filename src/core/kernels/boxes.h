@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 enum {
-    CC_LEAF = 32,     /* rows that one kernel call measures */
-    CC_BOX_LANES = 4, /* ranges are padded with zeros to a multiple of this */
-    CC_BOX_BINS = 64, /* more levels than this share bits, which only loosens a floor */
+    CC_LEAF = 32,       /* rows that one kernel call measures */
+    CC_BOX_LANES = 4,   /* ranges are padded with zeros to a multiple of this */
+    CC_BOX_BINS = 64,   /* more levels than this share bits, which only loosens a floor */
     CC_SHORT_LIST = 32, /* up to so many rows are quicker kept in order than in a heap */
 };
 
@@ -22,11 +22,11 @@ typedef struct {
     bool squared, rooted; /* the terms of numbers; the distance */
 } cc_boxes;
 
-/* A row, or all the rows of a box, prepared for floors. If its terms add up to at least s, its distance, before any root, is
- * at least scale * s / (1 + growth * s). */
+/* A row, or all the rows of a box, prepared for floors. If its terms add up to at least s, its
+ * distance, before any root, is at least scale * s / (1 + growth * s). */
 typedef struct {
-    uint64_t *levels;           /* no bit for a gap, or where the rows differ */
-    const double *lows, *highs; /* of a row, both are `numbers` */
+    uint64_t *levels;               /* no bit for a gap, or where the rows differ */
+    const double *lows, *highs;     /* of a row, both are `numbers` */
     double *numbers, *coefficients; /* both 0 for a gap */
     double scale, growth;
     const double *distance_of; /* null, or the exact distance for each count of mismatches */

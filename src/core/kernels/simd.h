@@ -69,6 +69,8 @@ INLINE vbyte lesser_bytes(vbyte a, vbyte b) {
 INLINE vbyte choose_bytes(vbyte mask, vbyte a, vbyte b) {
     return (vbyte)_mm256_blendv_epi8((__m256i)b, (__m256i)a, (__m256i)mask);
 }
+INLINE vreal rotate_up(vreal x) { return _mm256_permute4x64_pd(x, 0x93); }
+INLINE vreal with_first_lane(vreal x, vreal of) { return _mm256_blend_pd(x, of, 1); }
 INLINE bool any(vmask mask) { return _mm256_movemask_epi8((__m256i)mask) != 0; }
 INLINE void transpose(vreal v[LANES]) {
     vreal a = _mm256_unpacklo_pd(v[0], v[1]), b = _mm256_unpackhi_pd(v[0], v[1]);
@@ -104,6 +106,8 @@ INLINE vword multiply_high(vword a, vword b) {
     for (int i = 0; i < CC_VECTOR_BYTES / 2; i++) a[i] = (uint16_t)((uint32_t)a[i] * b[i] >> 16);
     return a;
 }
+INLINE vreal rotate_up(vreal x) { return (vreal){x[1], x[0]}; }
+INLINE vreal with_first_lane(vreal x, vreal of) { return (vreal){of[0], x[1]}; }
 INLINE bool any(vmask mask) { return (mask[0] | mask[1]) != 0; }
 INLINE void transpose(vreal v[LANES]) {
     vreal low = {v[0][0], v[1][0]}, high = {v[0][1], v[1][1]};

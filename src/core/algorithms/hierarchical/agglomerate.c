@@ -120,7 +120,8 @@ void cc_sort_merges(cc_run *run, cc_merge *merges, int64_t n_merges, bool ties_b
     for (int64_t i = 0; i < n_merges; i++)
         order[i] = (cc_keyed){ties_by_rows ? (uint64_t)given[i].a << 32 | given[i].b : 0, i};
     cc_radix_sort(order, order + n_merges, n_merges);
-    for (int64_t i = 0; i < n_merges; i++) order[i].key = cc_key_of(given[order[i].item].height + 0);
+    for (int64_t i = 0; i < n_merges; i++)
+        order[i].key = cc_key_of(given[order[i].item].height + 0);
     cc_radix_sort(order, order + n_merges, n_merges);
     for (int64_t i = 0; i < n_merges; i++) merges[i] = given[order[i].item];
     cc_arena_rewind(&run->arena, mark);

@@ -91,7 +91,8 @@ static void list_edges(const boruvka *self, int64_t position, const int64_t *row
         const double length = cc_reachability(self->spec.cores, row, rows[i], distances[i]);
         if (cc_comes_before(furthest, rows[count - 1], length, rows[i])) continue;
         int64_t at = n_kept;
-        for (; at > 0 && cc_comes_before(length, rows[i], list->lengths[at - 1], kept[at - 1]); at--)
+        for (; at > 0 && cc_comes_before(length, rows[i], list->lengths[at - 1], kept[at - 1]);
+             at--)
             if (at < N_LISTED) list->lengths[at] = list->lengths[at - 1], kept[at] = kept[at - 1];
         if (at < N_LISTED) list->lengths[at] = length, kept[at] = rows[i];
         n_kept += n_kept < N_LISTED;
@@ -107,7 +108,11 @@ static void start_list(cc_worker worker, int64_t position) {
     const boruvka *self = worker.context;
     const int64_t row = self->tree->rows[position], k = self->spec.n_neighbours;
     if (k) {
-        list_edges(self, position, self->spec.neighbours + row * k, self->spec.distances + row * k, k);
+        const int64_t soon = self->tree->rows[cc_min(position + 8, self->tree->table->n_rows - 1)];
+        __builtin_prefetch(self->spec.neighbours + soon * k),
+            __builtin_prefetch(self->spec.distances + soon * k);
+        list_edges(self, position, self->spec.neighbours + row * k, self->spec.distances + row * k,
+                   k);
         return;
     }
     int64_t rows[N_LISTED];
@@ -149,7 +154,8 @@ static void push(const boruvka *self, searching *search, double floor, int64_t n
     search->n_pending += leads_out & (floor <= search->bound);
 }
 
-static void push_children(const boruvka *self, cc_walk *walk, searching *search, const cc_node *node) {
+static void push_children(const boruvka *self, cc_walk *walk, searching *search,
+                          const cc_node *node) {
     double floors[2];
     cc_child_floors(walk, node, floors);
     const int nearer = floors[1] < floors[0];
@@ -165,7 +171,8 @@ typedef struct {
 } frontier;
 
 /* Returns false if it would be too wide to be of use. */
-static bool find_frontier(const boruvka *self, cc_walk *walk, int32_t leaf, int32_t component, frontier *found) {
+static bool find_frontier(const boruvka *self, cc_walk *walk, int32_t leaf, int32_t component,
+                          frontier *found) {
     searching search;
     search.component = component, search.core = self->least_cores[leaf];
     search.bound = bound_of(self, component), search.unsearched = INFINITY, search.n_pending = 0;
@@ -187,7 +194,8 @@ static bool find_frontier(const boruvka *self, cc_walk *walk, int32_t leaf, int3
 
 /* Finds a row's way out if it is within the bound, and else as high a floor as comes free. It
  * starts from the frontier, if there is one. */
-static way_out find_way(const boruvka *self, cc_walk *walk, int64_t position, const frontier *from) {
+static way_out find_way(const boruvka *self, cc_walk *walk, int64_t position,
+                        const frontier *from) {
     if (from && !from->count) return (way_out){from->unsearched, NONE, N_LISTED};
     const cc_tree *tree = self->tree;
     searching search;
@@ -210,8 +218,10 @@ static way_out find_way(const boruvka *self, cc_walk *walk, int64_t position, co
         }
         CC_FOR_BITS(r, cc_measure_leaf(walk, node, best.length)) {
             const int32_t end = node->begin + r;
-            const double length = cc_greater(walk->distances[r], cc_greater(search.core, self->cores[end]));
-            if (cc_comes_before(length, tree->rows[end], best.length, best_row) && self->components[end] != search.component)
+            const double length =
+                cc_greater(walk->distances[r], cc_greater(search.core, self->cores[end]));
+            if (cc_comes_before(length, tree->rows[end], best.length, best_row) &&
+                self->components[end] != search.component)
                 best.length = length, best.end = end, best_row = tree->rows[end];
         }
     }
@@ -241,7 +251,8 @@ static void search_leaf(cc_worker worker, int64_t index) {
     while (waiting) {
         const int32_t component = self->components[begin + __builtin_ctzll(waiting)];
         uint64_t sharing = 0;
-        CC_FOR_BITS(r, waiting) sharing |= (uint64_t)(self->components[begin + r] == component) << r;
+        CC_FOR_BITS(r, waiting)
+            sharing |= (uint64_t)(self->components[begin + r] == component) << r;
         if (isinf(bound_of(self, component))) sharing &= -sharing; /* one row will set a bound */
         waiting ^= sharing;
         frontier shared;
@@ -268,7 +279,8 @@ static void name_components(boruvka *self) {
     }
     for (int64_t i = tree->n_nodes - 1; i >= 0; i--) {
         const cc_node *node = &tree->nodes[i];
-        const int32_t *parts = node->child ? self->owners + node->child : self->components + node->begin;
+        const int32_t *parts =
+            node->child ? self->owners + node->child : self->components + node->begin;
         int32_t differences = 0;
         for (int32_t p = 1; p < (node->child ? 2 : node->end - node->begin); p++)
             differences |= parts[p] ^ parts[0];
@@ -307,7 +319,8 @@ static void place_cores(const boruvka *self) {
         self->cores[position] = self->spec.cores[tree->rows[position]];
     for (int64_t i = tree->n_nodes - 1; i >= 0; i--) {
         const cc_node *node = &tree->nodes[i];
-        const double *parts = node->child ? self->least_cores + node->child : self->cores + node->begin;
+        const double *parts =
+            node->child ? self->least_cores + node->child : self->cores + node->begin;
         self->least_cores[i] = parts[cc_argmin(parts, node->child ? 2 : node->end - node->begin)];
     }
 }
@@ -344,7 +357,8 @@ static void prepare(boruvka *self) {
 bool cc_span_by_index(cc_run *run, const catclust_source *source, cc_spanning_spec spec,
                       double budget_ns, cc_merge *edges) {
     const int64_t n = cc_count_leaves(source);
-    cc_walk *walks = cc_choose_walks(run, source, (cc_search){INFINITY, true, .route = spec.route}, N_LISTED);
+    cc_walk *walks =
+        cc_choose_walks(run, source, (cc_search){INFINITY, true, .route = spec.route}, N_LISTED);
     if (!walks || LEAST_SEARCHES * (double)n * walks->query_ns > budget_ns) return false;
     boruvka self = {run, walks->tree, walks, spec, budget_ns / run->n_threads};
     prepare(&self);
@@ -354,7 +368,8 @@ bool cc_span_by_index(cc_run *run, const catclust_source *source, cc_spanning_sp
         name_components(&self);
         cc_parallel_for(run, cc_tile_job(cc_split(n, 10), &self), renew_way);
         cc_parallel_for(run, cc_tile_job(blocks, &self), search_leaf);
-        if (!cc_ok(run) || self.is_over_budget || !(n_new = join(&self, edges + n_edges))) return false;
+        if (!cc_ok(run) || self.is_over_budget || !(n_new = join(&self, edges + n_edges)))
+            return false;
     }
     return true;
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 /* A route writes the merges of a source's leaves, in order and at their final heights. */
 typedef void (*cc_merger)(cc_run *run, const catclust_source *source, cc_weights weights,
-                         catclust_linkage_spec spec, cc_merge *merges);
+                          catclust_linkage_spec spec, cc_merge *merges);
 
 /* Joins equal rows at height 0, and takes the route from there. The rest is as catclust_linkage. */
 catclust_status cc_grow_tree(cc_merger route, const catclust_source *source,

@@ -78,8 +78,8 @@ static void count_row(cc_worker worker, int64_t i) {
     if (paths_ns < pairs_ns)
         follow_paths(self, i, counts);
     else
-        worker.kernels->count_shared(
-            neighbours_of(self, i), self->links->graph, i, self->n_tiles, counts);
+        worker.kernels->count_shared(neighbours_of(self, i), self->links->graph, i, self->n_tiles,
+                                     counts);
 }
 
 void cc_count_links(cc_run *run, const cc_links *links, int64_t first, int64_t n) {

@@ -174,7 +174,7 @@ static void add_category(const summing *self, int64_t task, const cc_category *c
  * ahead of, less the lag. It goes up the values if `step` is 1, and down if -1. */
 static void sweep(const summing *self, int64_t task, int64_t j, int step, double lag,
                   double scale) {
-    enum { AHEAD = 16 };
+    enum { AHEAD = 32 };
     const int64_t n = self->n_values[j], width = self->width;
     const cc_keyed *values = self->sorted + j * self->table->n_rows + (step > 0 ? 0 : n - 1);
     const double *factors = self->factors + task * self->n_patterns;
@@ -185,7 +185,8 @@ static void sweep(const summing *self, int64_t task, int64_t j, int step, double
         if (i + AHEAD < n) {
             const int64_t soon = values[(i + AHEAD) * step].item;
             __builtin_prefetch(self->members + soon);
-            if (is_common) __builtin_prefetch(self->sums + soon * width);
+            for (int64_t c = 0; is_common && c < width + 7; c += 8) /* each cache line */
+                __builtin_prefetch(self->sums + soon * width + cc_min(c, width - 1));
         }
         const int64_t row = values[i * step].item;
         const double x = step * cc_number_of(values[i * step].key) - lag;
