@@ -10,7 +10,7 @@ INSTALL := $(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=$(BUILD) 
 	$(addprefix -Csetup-args=,$(SETUP))
 C_FILES = $(shell find include src tests examples -name '*.[ch]')
 
-.PHONY: build demo test test-arm test-browser test-install test-oldest sanitize sanitize-c sanitize-python lint format bench quality study clean
+.PHONY: build demo test test-arm test-browser test-install test-oldest test-postgres sanitize sanitize-c sanitize-python lint format bench quality study clean
 
 build: $(VENV)/.has-package
 	@ninja --quiet -C $(BUILD)
@@ -31,6 +31,10 @@ test-arm: $(VENV)/.has-tools
 test-browser: build $(VENV)/.has-test $(VENV)/.has-browser
 	$(BIN)/pytest tests/browser/check_report.py --basetemp build/browser $(ARGS)
 
+# Needs Debian's postgresql. It runs the tests of SQL on a private server.
+test-postgres: build $(VENV)/.has-test
+	bash tests/postgres.sh $(BIN)/pytest tests/test_sql.py tests/test_score_anywhere.py $(ARGS)
+
 # Installs the committed tree in every supported way. Needs g++, clang, libomp and pkg-config.
 test-install: $(VENV)/.has-tools
 	bash tests/install/run.sh $(ARGS)
@@ -45,7 +49,7 @@ test-oldest: build
 	uv pip install --quiet --python $(OLDEST) --resolution lowest-direct -r pyproject.toml --extra test
 	cp -r $(VENV)/lib/python*/site-packages/*catclust* $(OLDEST)/lib/python*/site-packages
 	$(OLDEST)/bin/pytest -W 'ignore::pyparsing.PyparsingDeprecationWarning' \
-		$(patsubst %,tests/test_%.py,tables containers lazy_sources estimators storage released_files dask docs) -k 'not loses_a_worker' $(ARGS)
+		$(patsubst %,tests/test_%.py,tables containers lazy_sources estimators storage released_files sql dask docs) -k 'not loses_a_worker' $(ARGS)
 
 SANITIZERS := -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Ddebug=true
 export UBSAN_OPTIONS := halt_on_error=1:print_stacktrace=1

@@ -22,7 +22,7 @@ LAYERS = [
     "_cluster",
     "metrics",
     "_analysis",
-    "_saving datasets plot",
+    "_saving _sql datasets plot",
     "__init__",
 ]
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names.split()}

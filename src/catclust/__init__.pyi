@@ -63,6 +63,7 @@ from ._report import DataWarning as DataWarning
 from ._report import LongCallWarning as LongCallWarning
 from ._saving import load as load
 from ._saving import save as save
+from ._sql import to_sql as to_sql
 from ._table.column import Column as Column
 from ._table.errors import CellError as CellError
 from ._table.errors import NothingObservedError as NothingObservedError

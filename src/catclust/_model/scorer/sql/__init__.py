@@ -1,0 +1,1 @@
+"""A scorer as one SQL expression. Only this package imports sqlglot."""
