@@ -2,14 +2,13 @@
 
 import string
 import unicodedata
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from catclust._model.scorer.inputs import Input
-from catclust._model.scorer.sql.dialects import InexpressibleError
+from catclust._model.scorer.sql.dialects import SPACES, InexpressibleError
 from catclust._model.scorer.sql.query import Query
 from catclust._model.scorer.sql.terms import (
     FALSE,
@@ -19,6 +18,7 @@ from catclust._model.scorer.sql.terms import (
     call,
     case,
     coalesce,
+    replaced,
     term,
     when,
 )
@@ -34,9 +34,7 @@ from catclust._table.values import (
     unit_of,
 )
 
-_SPACES = "\t\n\v\f\r\x85\xa0\u2002\u2003\u2009\u202f\u3000"
 _LARGEST = 1e140
-_NESTED_CALLS = 6
 
 
 class Items(NamedTuple):
@@ -57,7 +55,7 @@ class Cell:
         self.missing_values = () if is_item else rules.missing_values
         self.is_parsed = rules.text == "parsed" and not is_item
         self.text = query.let(self.raw.cast("TEXT"))
-        self.trimmed = query.let(call("TRIM", self.text, " " + _SPACES))
+        self.trimmed = query.let(call("TRIM", self.text, SPACES))
         self.lower = query.let(call("LOWER", self.trimmed))
         self.refused = FALSE  # true of a cell that Python would raise an error for
 
@@ -209,12 +207,6 @@ class Cell:
             choices.append(when(~self._is_text, case(_with_twins(written).items(), of=number)))
         return when(any_of(gaps), rules.missing_code, coalesce(*choices, rules.unseen))
 
-    def _replace(self, text: Term, pairs: Iterable[tuple[str, str]]) -> Term:
-        for i, (old, new) in enumerate(pairs, 1):
-            text = call("REPLACE", text, old, new)
-            text = text if i % _NESTED_CALLS else self.query.let(text)
-        return self.query.let(text)
-
     def _spelling(self, text: Term, codes: dict[str, int], *, folds: bool) -> Term:
         """Find the code of text in any spacing, composition or, if it is a word, case.
 
@@ -222,14 +214,14 @@ class Cell:
         """
         if not codes:
             return term(None)
+        let = self.query.let
         used = {c for level in codes for c in tidy(level) if not c.isascii()}
         letters = sorted({c for x in used for c in (x, x.lower(), x.upper()) if len(c) == 1})
         parted = [(unicodedata.normalize("NFD", c), c) for c in letters]
         forms = sorted((pair for pair in parted if pair[0] != pair[1]), key=lambda p: -len(p[0]))
         odd = sorted({c for level in codes for c in level if tidy(c) not in {c, ""}})
-        spaces = [(c, " ") for c in _SPACES] + [(" ", " \1"), ("\1 ", ""), ("\1", "")]
-        text = self._replace(text, [*((c, tidy(c)) for c in odd), *forms, *spaces])
-        text = self.query.let(call("TRIM", text))
+        text = replaced(text, [*((c, tidy(c)) for c in odd), *forms], let)
+        text = let(call("TRIM", self.dialect.single_spaces(text, let)))
         keys: tuple[dict[str, int], ...] = {}, {}
         for level, code in codes.items():
             is_word = folds and not case_may_matter(tidy(level))
@@ -242,7 +234,7 @@ class Cell:
         has_run = self.dialect.has_run
         is_code = has_run(text, [lower, upper]) | has_run(text, [upper, upper, lower])
         cases = [(c, fold(c)) for c in letters if fold(c) != c and not c.isascii()]
-        word = call("LOWER", self._replace(when(~is_code, text), cases))
+        word = call("LOWER", replaced(when(~is_code, text), cases, let))
         return coalesce(found, case(keys[True].items(), of=word))
 
     @cached_property
@@ -253,9 +245,9 @@ class Cell:
         cell = query.let(when(~self._is_gap_word, cell))
         source, raw = self.dialect.items(cell, next(query.names))
         inner = Query(self.dialect, query.names, source)
-        raw = call("TRIM", raw, " " + _SPACES) if rules.separator else raw
+        raw = call("TRIM", raw, SPACES) if rules.separator else raw
         item = Cell(inner, rules, raw, is_item=True)
-        own = item._replace(item.text, [("(", "(("), ("<", "(l"), (">", "(r")]).concat("?")
+        own = replaced(item.text, [("(", "(("), ("<", "(l"), (">", "(r")], inner.let).concat("?")
         name = case([(0, None), (rules.unseen, own)], item.code.cast("TEXT"), of=item.code)
         found = inner.select(self.dialect.joined(term("<").concat(name).concat(">")))
         found = query.let(Term(found.node, found, cell))

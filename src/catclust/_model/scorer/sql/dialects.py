@@ -1,12 +1,14 @@
 """What the databases do differently."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from sqlglot import exp
 
-from catclust._model.scorer.sql.terms import Term, call, case, term, when
+from catclust._model.scorer.sql.terms import Term, call, case, replaced, term, when
 
+SPACES = " \t\n\v\f\r\x85\xa0\u2002\u2003\u2009\u202f\u3000"
 _NUMBER = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,3})?$"
 
 
@@ -56,6 +58,10 @@ class Dialect(ABC):
     @abstractmethod
     def has_run(self, text: Term, classes: list[str]) -> Term:
         """Test for adjacent characters of the classes, which are written as between brackets."""
+
+    def single_spaces(self, text: Term, let: Callable[[Term], Term]) -> Term:
+        """Make one space of each run of them. `let` names a value."""
+        return call("REGEXP_REPLACE", text, f"[{SPACES}]+", " ", "g")
 
     def contains(self, text: Term, part: str) -> Term:
         """Test for a piece of text."""
@@ -175,6 +181,10 @@ class SQLite(Dialect):
 
     def has_run(self, text: Term, classes: list[str]) -> Term:
         return text.binary(exp.Glob, "*" + "".join(f"[{members}]" for members in classes) + "*")
+
+    def single_spaces(self, text: Term, let: Callable[[Term], Term]) -> Term:
+        runs = [(" ", " \1"), ("\1 ", ""), ("\1", "")]
+        return replaced(text, [*((c, " ") for c in SPACES[1:]), *runs], let)
 
     def contains(self, text: Term, part: str) -> Term:
         return call("INSTR", text, part) > 0

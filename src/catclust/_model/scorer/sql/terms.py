@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -12,6 +12,7 @@ Operand: TypeAlias = "Term | str | float | None"
 
 # The operators whose left operand needs no brackets. Long chains would fill a parser's stack.
 _CHAINS = ((exp.Add, exp.Sub), (exp.And,), (exp.Or,), (exp.DPipe,))
+_NESTED_CALLS = 6
 
 
 class Term:
@@ -152,6 +153,14 @@ def when(test: Term, result: Operand, otherwise: Operand = None) -> Term:
 def coalesce(*choices: Operand) -> Term:
     """Give the first that is not NULL."""
     return call("COALESCE", *choices) if len(choices) > 1 else term(choices[0])
+
+
+def replaced(text: Term, pairs: Iterable[tuple[str, str]], let: Callable[[Term], Term]) -> Term:
+    """Replace pieces of text in turn. `let` names a value, since SQLite's parser nests little."""
+    for i, (old, new) in enumerate(pairs, 1):
+        text = call("REPLACE", text, old, new)
+        text = text if i % _NESTED_CALLS else let(text)
+    return let(text)
 
 
 def any_of(tests: Sequence[Term]) -> Term:
