@@ -20,7 +20,7 @@ static catclust_status expect(cc_cell_status status, double found, double wanted
 static catclust_status has_code(const cc_input *input, const char *text, int wanted, double *out) {
     int32_t code = -1;
     catclust_value cell = catclust_text(text);
-    cc_cell_status status = cc_read_code(input, &cell, &code);
+    cc_cell_status status = cc_read_level(input, &cell, &code);
     return expect(status, code, wanted, out);
 }
 

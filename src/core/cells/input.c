@@ -125,7 +125,7 @@ static int32_t level_of(const cc_input *input, const catclust_value *value, cc_s
     return code ? code : unseen_code(input);
 }
 
-cc_cell_status cc_read_code(const cc_input *input, const catclust_value *cell, int32_t *code) {
+cc_cell_status cc_read_level(const cc_input *input, const catclust_value *cell, int32_t *code) {
     if (input->kind == CC_INPUT_BIN || input->kind == CC_INPUT_ARC) {
         double number;
         cc_cell_status status = cc_read_number(input, cell, &number);

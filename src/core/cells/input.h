@@ -62,7 +62,7 @@ catclust_status cc_input_prepare(cc_input *input, cc_arena *arena);
 cc_cell_status cc_read_number(const cc_input *input, const catclust_value *cell, double *number);
 
 /* For levels, presences, bins and arcs. */
-cc_cell_status cc_read_code(const cc_input *input, const catclust_value *cell, int32_t *code);
+cc_cell_status cc_read_level(const cc_input *input, const catclust_value *cell, int32_t *code);
 
 /* The most codes that cc_read_set can write for a cell; at least 1. */
 int64_t cc_set_capacity(const cc_input *input, const catclust_value *cell);
