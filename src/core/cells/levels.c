@@ -9,14 +9,25 @@ typedef struct {
     cc_text text;
 } key;
 
-struct cc_slot {
-    int64_t start, length; /* in `keys` */
-    uint32_t hash;
-    int32_t code; /* 0 in an empty slot */
+/* Entries lie end to end in 8-byte words, each followed by the bytes of its key. */
+typedef struct {
+    int64_t length;
+    int32_t code;
     uint8_t kind;
     uint8_t type; /* of the level */
-    bool is_twin; /* the number is the level's in the other precision, and yields to any other */
+    bool is_twin; /* the level's number in the other precision, which yields to any other */
+} entry;
+
+enum { HEAD = sizeof(entry) / 8 };
+
+struct cc_slot {
+    uint32_t hash;
+    uint32_t end; /* the word after the entry's head, where its key starts; 0 in an empty slot */
 };
+
+static entry *entry_of(const cc_levels *levels, const struct cc_slot *slot) {
+    return (entry *)(levels->words + slot->end - HEAD);
+}
 
 static uint32_t hash_of(key sought) {
     uint64_t hash = (uint64_t)sought.text.length * 4 + sought.kind;
@@ -37,55 +48,62 @@ static uint32_t hash_of(key sought) {
 static struct cc_slot *probe(const cc_levels *levels, key sought, uint32_t hash) {
     for (int64_t i = hash;; i++) {
         struct cc_slot *slot = &levels->slots[i & (levels->n_slots - 1)];
-        if (!slot->code ||
-            (slot->hash == hash && slot->kind == sought.kind &&
-             slot->length == sought.text.length &&
-             (!slot->length ||
-              !memcmp(levels->keys + slot->start, sought.text.bytes, (size_t)slot->length))))
+        if (!slot->end) return slot;
+        if (slot->hash != hash) continue;
+        const entry *found = entry_of(levels, slot);
+        if (found->kind == sought.kind && found->length == sought.text.length &&
+            (!found->length || !memcmp(found + 1, sought.text.bytes, (size_t)found->length)))
             return slot;
     }
 }
 
-static const struct cc_slot *find(const cc_levels *levels, key sought) {
-    static const struct cc_slot none = {0};
-    return levels->n_used ? probe(levels, sought, hash_of(sought)) : &none;
+static entry find(const cc_levels *levels, key sought) {
+    const struct cc_slot *slot = levels->n_used ? probe(levels, sought, hash_of(sought)) : NULL;
+    return slot && slot->end ? *entry_of(levels, slot) : (entry){0};
 }
 
-static bool reserve(cc_levels *levels, int64_t key_length, cc_arena *arena) {
-    if (levels->keys_size + key_length >= levels->keys_capacity) {
-        int64_t capacity = 2 * (levels->keys_size + key_length) + 256;
-        char *keys = CC_NEW(arena, char, capacity);
-        if (!keys) return false;
-        if (levels->keys) memcpy(keys, levels->keys, (size_t)levels->keys_size);
-        levels->keys = keys, levels->keys_capacity = capacity;
+static uint64_t *copy_words(const cc_levels *levels, int64_t capacity, cc_arena *arena) {
+    arena->failed |= capacity > UINT32_MAX;
+    uint64_t *words = CC_NEW(arena, uint64_t, capacity);
+    if (words && levels->words) memcpy(words, levels->words, (size_t)levels->n_words * 8);
+    return words;
+}
+
+static bool reserve(cc_levels *levels, int64_t n_words, cc_arena *arena) {
+    if (levels->n_words + n_words > levels->capacity) {
+        int64_t capacity = 2 * (levels->n_words + n_words) + 64;
+        uint64_t *words = copy_words(levels, capacity, arena);
+        if (!words) return false;
+        levels->words = words, levels->capacity = capacity;
     }
     if (2 * levels->n_used < levels->n_slots) return true;
-    int64_t n_slots = cc_max(2 * levels->n_slots, 16);
+    int64_t n_slots = cc_max(2 * levels->n_slots, 32);
     struct cc_slot *slots = CC_NEW(arena, struct cc_slot, n_slots);
     if (!slots) return false;
     for (int64_t i = 0; i < levels->n_slots; i++) {
-        if (!levels->slots[i].code) continue;
+        if (!levels->slots[i].end) continue;
         int64_t at = levels->slots[i].hash;
-        while (slots[at & (n_slots - 1)].code) at++;
+        while (slots[at & (n_slots - 1)].end) at++;
         slots[at & (n_slots - 1)] = levels->slots[i];
     }
     levels->slots = slots, levels->n_slots = n_slots;
     return true;
 }
 
-static void insert(cc_levels *levels, key added, struct cc_slot entry, cc_arena *arena) {
-    if (!reserve(levels, added.text.length, arena)) return;
-    entry.hash = hash_of(added), entry.kind = (uint8_t)added.kind, entry.length = added.text.length;
-    struct cc_slot *slot = probe(levels, added, entry.hash);
-    if (slot->code) {
-        entry.start = slot->start;
-        if (slot->is_twin && !entry.is_twin) *slot = entry;
+static void insert(cc_levels *levels, key added, entry head, cc_arena *arena) {
+    int64_t n_words = HEAD + cc_ceil_div(added.text.length, 8);
+    if (!reserve(levels, n_words, arena)) return;
+    head.kind = (uint8_t)added.kind, head.length = added.text.length;
+    uint32_t hash = hash_of(added);
+    struct cc_slot *slot = probe(levels, added, hash);
+    if (slot->end) {
+        if (entry_of(levels, slot)->is_twin && !head.is_twin) *entry_of(levels, slot) = head;
         return;
     }
-    entry.start = levels->keys_size;
-    if (entry.length) memcpy(levels->keys + entry.start, added.text.bytes, (size_t)entry.length);
-    levels->keys_size += entry.length, levels->n_used++;
-    *slot = entry;
+    *slot = (struct cc_slot){hash, (uint32_t)(levels->n_words + HEAD)};
+    *entry_of(levels, slot) = head;
+    if (head.length) memcpy(levels->words + slot->end, added.text.bytes, (size_t)head.length);
+    levels->n_words += n_words, levels->n_used++;
 }
 
 /* Writes bytes that are equal just when values are, unless `out` is null, and counts them. */
@@ -140,46 +158,47 @@ static key number_key(double *number) {
 }
 
 void cc_levels_add(cc_levels *levels, const catclust_value *level, int32_t code, cc_arena *arena) {
-    struct cc_slot entry = {.code = code, .type = (uint8_t)level->type};
+    entry head = {.code = code, .type = (uint8_t)level->type};
     cc_scratch scratch;
     scratch.arena = (cc_arena){0};
-    insert(levels, value_key(level, &scratch), entry, arena);
+    insert(levels, value_key(level, &scratch), head, arena);
     if (has_spellings(levels, level))
-        insert(levels, spelling_key(levels, level, &scratch), entry, arena);
+        insert(levels, spelling_key(levels, level, &scratch), head, arena);
     arena->failed |= scratch.arena.failed;
     cc_arena_free(scratch.arena);
 
     double number = cc_as_number(level), twin = cc_in_other_precision(number);
     if (isnan(number)) return;
-    insert(levels, number_key(&number), entry, arena);
-    entry.is_twin = true;
-    if (twin != number) insert(levels, number_key(&twin), entry, arena);
+    insert(levels, number_key(&number), head, arena);
+    head.is_twin = true;
+    if (twin != number) insert(levels, number_key(&twin), head, arena);
 }
 
 cc_levels cc_levels_copy(const cc_levels *levels, cc_arena *arena) {
     cc_levels copy = *levels;
     if (levels->slots) copy.slots = CC_COPY(arena, levels->slots, levels->n_slots);
-    if (levels->keys) copy.keys = CC_COPY(arena, levels->keys, levels->keys_capacity);
+    copy.words = copy_words(levels, levels->capacity, arena);
     return copy;
 }
 
 int32_t cc_levels_find(const cc_levels *levels, const catclust_value *value, cc_scratch *scratch) {
-    int32_t code = find(levels, value_key(value, scratch))->code;
+    int32_t code = find(levels, value_key(value, scratch)).code;
     if (code || !has_spellings(levels, value)) return code;
-    return find(levels, spelling_key(levels, value, scratch))->code;
+    return find(levels, spelling_key(levels, value, scratch)).code;
 }
 
 int32_t cc_levels_find_number(const cc_levels *levels, const catclust_value *value) {
     double number = cc_as_number(value);
     if (isnan(number)) return 0;
-    const struct cc_slot *slot = find(levels, number_key(&number));
-    return slot->type == value->type && value->type != CATCLUST_VALUE_NUMBER ? 0 : slot->code;
+    entry found = find(levels, number_key(&number));
+    return found.type == value->type && value->type != CATCLUST_VALUE_NUMBER ? 0 : found.code;
 }
 
 int32_t cc_levels_number_at(const cc_levels *levels, int64_t slot, double *number) {
-    const struct cc_slot *found = &levels->slots[slot];
-    if (!found->code || found->kind != BY_NUMBER) return 0;
-    memcpy(number, levels->keys + found->start, sizeof *number);
+    if (!levels->slots[slot].end) return 0;
+    const entry *found = entry_of(levels, &levels->slots[slot]);
+    if (found->kind != BY_NUMBER) return 0;
+    memcpy(number, found + 1, sizeof *number);
     return found->code;
 }
 
@@ -194,12 +213,12 @@ static bool measure(const catclust_value *value, cc_unit *unit, double *number) 
 cc_gaps cc_gaps_of(const catclust_value *entries, int64_t n_entries, cc_arena *arena) {
     cc_gaps gaps = {{CC_TEXT_FOLDED}, CC_NEW(arena, cc_range, n_entries), 0};
     for (int64_t i = 0; i < n_entries && gaps.ranges; i++) {
-        const catclust_value *entry = &entries[i];
-        if (entry->type == CATCLUST_VALUE_TEXT) cc_levels_add(&gaps.words, entry, 1, arena);
-        bool is_range = entry->type == CATCLUST_VALUE_LIST && entry->length == 2;
+        const catclust_value *listed = &entries[i];
+        if (listed->type == CATCLUST_VALUE_TEXT) cc_levels_add(&gaps.words, listed, 1, arena);
+        bool is_range = listed->type == CATCLUST_VALUE_LIST && listed->length == 2;
         cc_range *range = &gaps.ranges[gaps.n_ranges];
-        gaps.n_ranges += measure(is_range ? &entry->items[1] : entry, &range->unit, &range->high) &&
-                         measure(is_range ? &entry->items[0] : entry, &range->unit, &range->low);
+        gaps.n_ranges += measure(is_range ? &listed->items[1] : listed, &range->unit, &range->high) &&
+                         measure(is_range ? &listed->items[0] : listed, &range->unit, &range->low);
     }
     return gaps;
 }

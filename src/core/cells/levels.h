@@ -11,8 +11,8 @@ typedef struct cc_levels {
     cc_text_rule rule;
     struct cc_slot *slots;
     int64_t n_slots, n_used;
-    char *keys; /* end to end */
-    int64_t keys_size, keys_capacity;
+    uint64_t *words; /* the entries */
+    int64_t n_words, capacity;
 } cc_levels;
 
 /* The first level with a key keeps it. On failure, the arena has failed. */
