@@ -10,7 +10,8 @@ enum { N_WORDS = 40, N_ACCENTS = 200 };
 static catclust_status expect(cc_cell_status status, double found, double wanted, double *out) {
     if (status == CC_CELL_NO_MEMORY) return CATCLUST_NO_MEMORY;
     if (status != CC_CELL_OK || found != wanted) {
-        fprintf(stderr, "A cell gave %g, not %g, and %s.\n", found, wanted, cc_cell_message(status));
+        fprintf(stderr, "A cell gave %g, not %g, and %s.\n", found, wanted,
+                cc_cell_message(status));
         abort();
     }
     *out += found;
@@ -45,14 +46,23 @@ CALL(cells) {
     }
     catclust_value range[] = {catclust_integer(97), catclust_integer(99)};
     catclust_value gaps[] = {catclust_text("Refused"), catclust_list(range, 2)};
-    cc_input level = {.kind = CC_INPUT_LEVEL, .text = CC_TEXT_FOLDED, .levels = levels,
-                      .n_levels = N_WORDS + 1, .missing_values = gaps, .n_missing_values = 2};
-    cc_input set = {.kind = CC_INPUT_SET, .levels = levels + 1, .n_levels = 3,
-                    .separator = catclust_text(";")};
-    cc_input ticks = {.kind = CC_INPUT_PRESENCE, .is_ticks = true, .levels = levels + 1,
-                      .n_levels = 2};
-    cc_input hours = {.kind = CC_INPUT_ARC, .text = CC_TEXT_PARSED, .period = 24, .levels = levels,
-                      .n_levels = 2, .edges = (double[]){4, 15}, .n_edges = 2};
+    cc_input level = {.kind = CC_INPUT_LEVEL,
+                      .text = CC_TEXT_FOLDED,
+                      .levels = levels,
+                      .n_levels = N_WORDS + 1,
+                      .missing_values = gaps,
+                      .n_missing_values = 2};
+    cc_input set = {
+        .kind = CC_INPUT_SET, .levels = levels + 1, .n_levels = 3, .separator = catclust_text(";")};
+    cc_input ticks = {
+        .kind = CC_INPUT_PRESENCE, .is_ticks = true, .levels = levels + 1, .n_levels = 2};
+    cc_input hours = {.kind = CC_INPUT_ARC,
+                      .text = CC_TEXT_PARSED,
+                      .period = 24,
+                      .levels = levels,
+                      .n_levels = 2,
+                      .edges = (double[]){4, 15},
+                      .n_edges = 2};
     cc_arena arena = {0};
     catclust_status status =
         cc_input_prepare(&level, &arena) ?: cc_input_prepare(&set, &arena)

@@ -156,7 +156,9 @@ def parse_text(coded: Coded, name: Hashable, *, had_gap_words: bool) -> Cells:
     for value in coded.values:
         found = parse_level(value) if isinstance(value, str) else value
         had_gap_words |= found is None and value is not None
-        if isinstance(found, str) and ((found := parse(value)) is None or _ZERO_PADDED.match(value)):
+        if isinstance(found, str) and (
+            (found := parse(value)) is None or _ZERO_PADDED.match(value)
+        ):
             return coded
         values.append(found)
     units = {unit_of(value) for value in values if value is not None}

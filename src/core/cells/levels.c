@@ -14,8 +14,9 @@ typedef struct {
     int64_t length;
     int32_t code;
     uint8_t kind;
-    uint8_t type; /* of the level */
-    bool is_twin; /* the level's number in the other precision, which yields to any other */
+    uint8_t type;     /* of the level */
+    bool is_spelling; /* the text is its own spelling, so one entry serves both searches */
+    bool is_twin;     /* the level's number in the other precision, which yields to any other */
 } entry;
 
 enum { HEAD = sizeof(entry) / 8 };
@@ -152,6 +153,11 @@ static key spelling_key(const cc_levels *levels, const catclust_value *value, cc
     return (key){BY_SPELLING, cc_spell(cc_text_of(value), spelling, scratch)};
 }
 
+static int32_t code_of_spelling(const cc_levels *levels, key spelling) {
+    entry found = find(levels, (key){BY_TEXT, spelling.text});
+    return found.is_spelling ? found.code : find(levels, spelling).code;
+}
+
 static key number_key(double *number) {
     *number += 0.0; /* -0 becomes 0 */
     return (key){BY_NUMBER, {(const char *)number, sizeof *number}};
@@ -161,9 +167,16 @@ void cc_levels_add(cc_levels *levels, const catclust_value *level, int32_t code,
     entry head = {.code = code, .type = (uint8_t)level->type};
     cc_scratch scratch;
     scratch.arena = (cc_arena){0};
+    if (has_spellings(levels, level)) {
+        key spelling = spelling_key(levels, level, &scratch);
+        if (!code_of_spelling(levels, spelling)) {
+            head.is_spelling = spelling.text.length == level->length &&
+                               (!level->length ||
+                                !memcmp(spelling.text.bytes, level->text, (size_t)level->length));
+            if (!head.is_spelling) insert(levels, spelling, head, arena);
+        }
+    }
     insert(levels, value_key(level, &scratch), head, arena);
-    if (has_spellings(levels, level))
-        insert(levels, spelling_key(levels, level, &scratch), head, arena);
     arena->failed |= scratch.arena.failed;
     cc_arena_free(scratch.arena);
 
@@ -177,14 +190,15 @@ void cc_levels_add(cc_levels *levels, const catclust_value *level, int32_t code,
 cc_levels cc_levels_copy(const cc_levels *levels, cc_arena *arena) {
     cc_levels copy = *levels;
     if (levels->slots) copy.slots = CC_COPY(arena, levels->slots, levels->n_slots);
-    copy.words = copy_words(levels, levels->capacity, arena);
+    copy.capacity = levels->n_words + levels->n_words / 8;
+    copy.words = copy_words(levels, copy.capacity, arena);
     return copy;
 }
 
 int32_t cc_levels_find(const cc_levels *levels, const catclust_value *value, cc_scratch *scratch) {
     int32_t code = find(levels, value_key(value, scratch)).code;
     if (code || !has_spellings(levels, value)) return code;
-    return find(levels, spelling_key(levels, value, scratch)).code;
+    return code_of_spelling(levels, spelling_key(levels, value, scratch));
 }
 
 int32_t cc_levels_find_number(const cc_levels *levels, const catclust_value *value) {
@@ -217,8 +231,9 @@ cc_gaps cc_gaps_of(const catclust_value *entries, int64_t n_entries, cc_arena *a
         if (listed->type == CATCLUST_VALUE_TEXT) cc_levels_add(&gaps.words, listed, 1, arena);
         bool is_range = listed->type == CATCLUST_VALUE_LIST && listed->length == 2;
         cc_range *range = &gaps.ranges[gaps.n_ranges];
-        gaps.n_ranges += measure(is_range ? &listed->items[1] : listed, &range->unit, &range->high) &&
-                         measure(is_range ? &listed->items[0] : listed, &range->unit, &range->low);
+        gaps.n_ranges +=
+            measure(is_range ? &listed->items[1] : listed, &range->unit, &range->high) &&
+            measure(is_range ? &listed->items[0] : listed, &range->unit, &range->low);
     }
     return gaps;
 }

@@ -1,13 +1,12 @@
 #include "cells/parse.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 const cc_word cc_gap_words[] = {
-    "?",    "??",      "-",       "--",    "\xE2\x80\x93", "\xE2\x80\x94", ".",      "..",   "...",
-    "na",   "n/a",     "n.a.",    "n.a",   "nan",          "nat",          "<na>",   "null", "none",
-    "\\n",  "#n/a",    "#div/0!", "#value!", "#ref!",      "#name?",       "#num!",  "#null!", ""};
+    "?",   "??",   "-",       "--",      "\xE2\x80\x93", "\xE2\x80\x94", ".",     "..",     "...",
+    "na",  "n/a",  "n.a.",    "n.a",     "nan",          "nat",          "<na>",  "null",   "none",
+    "\\n", "#n/a", "#div/0!", "#value!", "#ref!",        "#name?",       "#num!", "#null!", ""};
 const cc_word cc_presence_words[] = {"0", "1", "false", "true", "no", "yes", "n", "y", ""};
 const cc_word cc_tick_words[] = {"1", "true", "yes", "x", "checked", ""};
 
@@ -61,10 +60,19 @@ static bool take(cc_text *text, char c) {
     return true;
 }
 
+static bool starts_with_digit(cc_text text) {
+    return text.length && text.bytes[0] >= '0' && text.bytes[0] <= '9';
+}
+
 static int take_sign(cc_text *text) { return take(text, '-') ? -1 : take(text, '+'); }
 
 static int take_digit(cc_text *text) {
     if (!text->length) return -1;
+    if ((uint8_t)text->bytes[0] < 0x80) {
+        if (!starts_with_digit(*text)) return -1;
+        text->length--;
+        return *text->bytes++ - '0';
+    }
     cc_text rest = *text;
     int digit = cc_digit(cc_next_char(&rest));
     if (digit >= 0) *text = rest;
@@ -125,8 +133,9 @@ static double shortest_decimal(float single) {
         /* Above a power of two, floats lie twice as far apart, so the farther may be the one. */
         for (double whole = nearest; whole <= ceil(scaled); whole++) {
             char digits[32];
-            int n_digits = snprintf(digits, sizeof digits, "%lld", (long long)whole);
-            double decimal = from_digits(digits, n_digits, exponent);
+            int64_t rest = (int64_t)whole;
+            for (int i = 11; i >= 0; i--, rest /= 10) digits[i] = (char)('0' + rest % 10);
+            double decimal = from_digits(digits, 12, exponent);
             if ((float)decimal == single) return decimal;
         }
     }
@@ -142,10 +151,6 @@ double cc_in_other_precision(double number) {
 }
 
 /* Dates and times */
-
-static bool starts_with_digit(cc_text text) {
-    return text.length && text.bytes[0] >= '0' && text.bytes[0] <= '9';
-}
 
 /* Exactly so many ASCII digits, or -1. */
 static int take_field(cc_text *text, int width) {
