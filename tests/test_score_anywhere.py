@@ -47,6 +47,7 @@ DECLARED = {
     "missing_values": {"word": ["refused"], "code": [99], "rating": [(90, 100)]},
 }
 SETS = {"basket", "joined"}
+BY_FREQUENCY = ["lin", "eskin", "goodall1"]  # metrics that take no sets
 
 
 def schema_of(kinds):
@@ -67,7 +68,9 @@ def draw_table(rng, kinds, n_rows, *, is_new):
     gaps[0] = is_new
     for kind in kinds:
         cell, others = KINDS[kind]
-        positions = rng.integers(6, size=n_rows) if is_new else groups + rng.integers(2, size=n_rows)
+        positions = (
+            rng.integers(6, size=n_rows) if is_new else groups + rng.integers(2, size=n_rows)
+        )
         cells = list(map(cell, positions.tolist()))
         if is_new:
             for row, other in zip(rng.permutation(n_rows), 2 * others, strict=False):
@@ -97,7 +100,7 @@ MODELS = {
     "typing tool": lambda X, schema: segments(X, schema).typing_tool(X, max_columns=3),
 } | {
     metric: fitter(cc.KMedoids, 4, metric=metric)
-    for metric in "gower euclidean manhattan cosine jaccard dice lin eskin goodall1".split()
+    for metric in ["gower", "euclidean", "manhattan", "cosine", "jaccard", "dice", *BY_FREQUENCY]
 }
 
 
@@ -109,7 +112,7 @@ def routes(name, model, new):
 
 
 def check(name, kinds, seed):
-    kinds = [k for k in kinds if not (k in SETS and name in {"lin", "eskin", "goodall1"})]
+    kinds = [k for k in kinds if not (k in SETS and name in BY_FREQUENCY)]
     rng = np.random.default_rng(seed)
     X, new = draw_table(rng, kinds, 90, is_new=False), draw_table(rng, kinds, 60, is_new=True)
     with warnings.catch_warnings():

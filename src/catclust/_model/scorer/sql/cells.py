@@ -172,18 +172,18 @@ class Cell:
         numbers: dict[tuple[str, bool], dict[float, int]] = {}
         written: dict[float, int] = {}  # text that a number matches, though other text does not
         for code, level in enumerate(rules.levels, 1):
-            unit, number = unit_of(level), as_number(level)
+            unit, key = unit_of(level), as_number(level)
             if isinstance(level, tuple | frozenset):
                 raise InexpressibleError("whole lists as levels")
             if isinstance(level, int) and abs(level) >= 2**53:
                 texts.setdefault(str(level), code)
-            elif number is not None and not isinstance(level, str):
+            elif key is not None and not isinstance(level, str):
                 clock = unit or "number", getattr(level, "tzinfo", None) is not None
-                numbers.setdefault(clock, {}).setdefault(number, code)
+                numbers.setdefault(clock, {}).setdefault(key, code)
             elif level is not None:
                 texts.setdefault(str(level), code)
-                if number is not None:
-                    written.setdefault(number, code)
+                if key is not None:
+                    written.setdefault(key, code)
         number = self._plain_number
         gaps = [self._is_listed_word if rules.is_ticks else self._is_gap_word]
         gaps.append(self._is_listed_number(number, "number"))

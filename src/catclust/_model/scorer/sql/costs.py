@@ -58,7 +58,8 @@ def _set_cost(row: Row, items: Packed, slots: Floats, rule: NearestCentre) -> Te
     shares, unseen = slots[:, 1:-1], slots[:, -1]
     if rule.kind == "modes":
         top, size = shares.max(axis=1, initial=0), _in_turn(slots[:, :-1])
-        shares, unseen = 1.0 * (shares > np.where(size < 0.5, 1, top / 2)[:, None]), 0 * unseen
+        is_held = shares > np.where(size < 0.5, 1, top / 2)[:, None]
+        shares, unseen = is_held.astype(np.float64), np.zeros_like(unseen)
     else:
         scale = scale * (0.5 / items.feature.mean_size) * (2 if rule.kind == "means" else 1)
     constant = _in_turn(np.c_[unseen, shares] ** (1 if rule.kind == "histograms" else 2))

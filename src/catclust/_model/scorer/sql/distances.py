@@ -7,7 +7,7 @@ import numpy as np
 from catclust._model.scorer.plain import NearestMedoid
 from catclust._model.scorer.sql.costs import add_squares
 from catclust._model.scorer.sql.features import Packed, Row
-from catclust._model.scorer.sql.terms import Term, any_of, call, case, coalesce, term, when
+from catclust._model.scorer.sql.terms import Term, any_of, call, case, term, when
 from catclust._typing import Floats
 
 _COUNTS_ITEMS = {"jaccard", "dice"}

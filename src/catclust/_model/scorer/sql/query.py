@@ -119,7 +119,10 @@ class Query:
         columns = dict(pair for pair in self._parameters.values() if pair[0] in needed)
         rows = zip(*columns.values(), strict=True)
         values = exp.Values(expressions=[exp.Tuple(expressions=[x.node for x in r]) for r in rows])
-        return exp.CTE(this=exp.select("*").from_(exp.Subquery(this=values, alias=_alias(name + "v"))), alias=_alias(name, columns))
+        return exp.CTE(
+            this=exp.select("*").from_(exp.Subquery(this=values, alias=_alias(name + "v"))),
+            alias=_alias(name, columns),
+        )
 
 
 def _alias(name: str, columns: Iterable[str] = ()) -> Any:
