@@ -22,14 +22,13 @@ from catclust._model.scorer.sql.terms import (
     term,
     when,
 )
-from catclust._native.cells import GAP_WORDS, PRESENCES, TICKS
+from catclust._native.cells import GAP_WORDS, PRESENCES, TICKS, Gaps
 from catclust._table.values import (
     as_number,
     case_may_matter,
     fold,
     fold_words,
     in_other_precision,
-    parse,
     tidy,
     unit_of,
 )
@@ -95,13 +94,8 @@ class Cell:
         return self.query.real(self.dialect.number(self.raw, self.trimmed))
 
     def _is_listed_number(self, number: Term, unit: str) -> Term:
-        tests = []
-        for entry in self.missing_values:
-            ends = entry if isinstance(entry, tuple) else (entry, entry)
-            low, high = (parse(end) if isinstance(end, str) else end for end in ends)
-            if (unit_of(low) or "")[:4] == unit[:4] and unit_of(high):
-                tests.append((number >= as_number(low)) & (number <= as_number(high)))
-        return any_of(tests)
+        ranges = Gaps(self.missing_values).ranges(unit)
+        return any_of([(number >= low) & (number <= high) for low, high in ranges])
 
     @cached_property
     def _truth(self) -> Term:
@@ -162,7 +156,7 @@ class Cell:
         return self.query.let(case([gap, *below], len(rules.edges) + 1))
 
     def _tick(self, number: Term) -> Term:
-        words = dict(PRESENCES) | dict.fromkeys(TICKS, 1)
+        words = PRESENCES | dict.fromkeys(TICKS, 1)
         said = case(sorted(words.items()), number, of=self.lower)
         return when(self._is_blank, 0, said)
 
@@ -189,7 +183,7 @@ class Cell:
         gaps.append(self._is_listed_number(number, "number"))
         if rules.kind == "presence":
             numbers = {("number", False): {0.0: 1, 1.0: 2}}
-            number = case(sorted(dict(PRESENCES).items()), number, of=self.lower)
+            number = case(sorted(PRESENCES.items()), number, of=self.lower)
         number = query.real(self._tick(number) if rules.is_ticks else coalesce(number, self._truth))
 
         choices: list[Operand] = []

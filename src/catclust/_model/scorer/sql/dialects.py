@@ -39,6 +39,10 @@ class Dialect(ABC):
         """Give what the database tells names apart by."""
         return name.encode().lower()
 
+    def column_of_values(self, index: int) -> str:
+        """Give the name that the database has for a column of VALUES."""
+        return f"column{index + 1}"
+
     def fence(self, select: Any) -> Any:
         """Keep the planner from pasting a step's expressions into the next."""
         return select.offset(0, copy=False)
@@ -94,6 +98,9 @@ class DuckDB(Dialect):
     """DuckDB."""
 
     name = "duckdb"
+
+    def column_of_values(self, index: int) -> str:
+        return f"col{index}"
 
     def fence(self, select: Any) -> Any:
         return select

@@ -119,12 +119,13 @@ class Query:
         columns = dict(pair for pair in self._parameters.values() if pair[0] in needed)
         rows = zip(*columns.values(), strict=True)
         values = exp.Values(expressions=[exp.Tuple(expressions=[x.node for x in r]) for r in rows])
-        return exp.CTE(
-            this=exp.select("*").from_(exp.Subquery(this=values, alias=_alias(name + "v"))),
-            alias=_alias(name, columns),
-        )
+        named = [
+            exp.column(self.dialect.column_of_values(j)).as_(column)
+            for j, column in enumerate(columns)
+        ]
+        source = exp.Subquery(this=values, alias=_alias(next(self.names)))
+        return exp.CTE(this=exp.select(*named).from_(source, copy=False), alias=_alias(name))
 
 
-def _alias(name: str, columns: Iterable[str] = ()) -> Any:
-    identifiers = [exp.to_identifier(column) for column in columns]
-    return exp.TableAlias(this=exp.to_identifier(name), columns=identifiers)
+def _alias(name: str) -> Any:
+    return exp.TableAlias(this=exp.to_identifier(name))
