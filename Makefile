@@ -58,7 +58,7 @@ sanitize: sanitize-c sanitize-python
 
 sanitize-c: $(VENV)/.has-tools
 	meson setup --reconfigure build/sanitize-c -Dpython=false $(SANITIZERS)
-	meson test -C build/sanitize-c --verbose compare_isas fuzz_arguments inject_faults
+	meson test -C build/sanitize-c --verbose compare_isas fuzz_arguments fuzz_models inject_faults
 
 # Python is not built with the sanitizer, so its runtime is preloaded, with the C++ one whose throws
 # it wraps. Python leaks at exit by design. A report must not be lost in pytest's capture.

@@ -6,6 +6,7 @@ from pathlib import Path
 
 CORE = Path(__file__).parents[1] / "src/core"
 LAYERS = ["runtime", "cells", "table", "kernels", "distance", "index", "summary", "model", "algorithms"]
+LAYERS += ["scorer"]
 
 
 def includes():

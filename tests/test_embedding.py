@@ -111,8 +111,9 @@ def test_the_native_tests_call_every_entry_point():
     public = found_in(ROOT.glob("include/catclust/*.h"), entry_points)
     inner = {"cc_end", "cc_grow_tree"}  # reached only through others
     inner |= {"cc_pack_blocks", "cc_own_entries", "cc_entries_restore"}
+    inner |= {"cc_fail", "cc_explain", "cc_score", "cc_score_values", "cc_apply_rule"}
     private = found_in(ROOT.glob("src/core/**/*.h"), entry_points) - inner
     assert public
     assert private
     assert private <= found_in(ROOT.glob("tests/native/*calls.c"), r"(\w+)\(")
-    assert public <= found_in([ROOT / "tests/native/fuzz_arguments.c"], r"(\w+)\(")
+    assert public <= found_in(ROOT.glob("tests/native/fuzz_*.c"), r"(\w+)\(")

@@ -9,6 +9,7 @@
 #include "catclust/distance.h"
 #include "catclust/linkage.h"
 #include "catclust/maps.h"
+#include "catclust/model.h"
 #include "catclust/options.h"
 #include "catclust/summary.h"
 #include "catclust/table.h"

@@ -50,6 +50,7 @@ from catclust._fit.fit_statistics import FitStatistics
 from catclust._model.file import container, format1
 from catclust._model.file.codec import Fields, Form, from_document, to_document
 from catclust._model.file.records import RECORDS, Record, tags
+from catclust._model.scorer.native import record_of
 from catclust._report import quietly
 from catclust._table.read.containers import is_dask
 from catclust._typing import Array, Labels, TableLike
@@ -264,7 +265,7 @@ def save(model: object, path: str | os.PathLike[str] | IO[bytes], *, labels: boo
     known = forms(labels=labels)
     if not any(type(model) is form.cls for form in known.values()):
         raise TypeError(f"save takes a model of catclust's, not a {type(model).__name__}.")
-    content = container.pack(to_document(model, known))
+    content = container.pack({"scorer": record_of(model)} | to_document(model, known))
     _read(content, "Nothing was saved, since the file")
     if not isinstance(path, str | os.PathLike):
         _require_binary(path, "write").write(content)
@@ -336,7 +337,9 @@ def _read(content: bytes, name: str) -> Loaded:
     version, text, arrays = container.split(content, name)
     unpack, known = format1.migrate if version == 1 else container.unpack, forms()
     try:
-        model: Loaded = from_document(unpack(json.loads(text), container.Arrays(arrays)), known)
+        document = unpack(json.loads(text), container.Arrays(arrays))
+        document.pop("scorer", None)  # it follows from the rest
+        model: Loaded = from_document(document, known)
         _try_out(model)
     except Exception as error:  # wrong contents can fail in any way
         raise ValueError(f"{name} does not hold a valid model: {error!r}.") from error

@@ -1,5 +1,6 @@
-"""Compares an installed example with Python: `cython`, or `c` with its output on stdin."""
+"""Compares an installed example with Python: `cython`, `score`, or `c` with its output on stdin."""
 
+import subprocess
 import sys
 from collections import defaultdict
 from importlib import import_module
@@ -31,5 +32,23 @@ def check_cython():
     assert_allclose(import_module("gower_rows").gower(codes, 4, numbers), expected)
 
 
-{"c": check_c, "cython": check_cython}[sys.argv[1]]()
+def check_score():
+    rng = np.random.default_rng(0)
+    X = {
+        "plan": rng.choice(["basic", "plus", "pro", None], 300).tolist(),
+        "spend": rng.lognormal(3, 1, 300).tolist(),
+        "joined": (np.datetime64("2024-01-01") + rng.integers(400, size=300)).tolist(),
+    }
+    lines = [
+        " ".join(f"{name}={cells[row]}" for name, cells in X.items() if cells[row] is not None)
+        for row in range(300)
+    ]
+    for model in (cc.KPrototypes(3, random_state=0).fit(X), cc.segment(X, 3, random_state=0)):
+        cc.save(model, "model.catclust")
+        command = ["./score", "model.catclust"]
+        printed = subprocess.check_output(command, input="\n".join(lines), text=True)
+        assert_array_equal(list(map(int, printed.split())), model.predict(X))
+
+
+{"c": check_c, "cython": check_cython, "score": check_score}[sys.argv[1]]()
 print(f"The {sys.argv[1]} example agrees with Python.")

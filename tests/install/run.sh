@@ -76,6 +76,8 @@ library() {
   [[ $openmp/$threads =~ ^(enabled/3|disabled/1)$ ]] || fail "OpenMP is $openmp; threads: $threads."
   "$cc" -std=c11 source/examples/c/cluster.c -o cluster "${flags[@]}" -lm
   ./cluster | from-wheel/bin/python "$checks/check_examples.py" c
+  "$cc" -std=c11 source/examples/c/score.c -o score "${flags[@]}"
+  from-wheel/bin/python "$checks/check_examples.py" score
 }
 
 stage_gcc() { library with-gcc gcc g++ enabled; }

@@ -261,3 +261,63 @@ cdef extern from "catclust/catclust.h" nogil:
         const catclust_centres *start, catclust_network **network,
         const catclust_options *options)
     void catclust_network_free(catclust_network *network)
+
+    ctypedef enum catclust_value_type:
+        CATCLUST_VALUE_NULL
+        CATCLUST_VALUE_NUMBER
+        CATCLUST_VALUE_INTEGER
+        CATCLUST_VALUE_BOOLEAN
+        CATCLUST_VALUE_TEXT
+        CATCLUST_VALUE_DATE
+        CATCLUST_VALUE_DATETIME
+        CATCLUST_VALUE_INSTANT
+        CATCLUST_VALUE_TIME
+        CATCLUST_VALUE_DURATION
+        CATCLUST_VALUE_LIST
+        CATCLUST_VALUE_PERIOD
+
+    ctypedef struct catclust_value:
+        catclust_value_type type
+        int32_t nanoseconds
+        double number
+        int64_t integer
+        const char *text
+        const catclust_value *items
+        int64_t length
+
+    catclust_value catclust_null()
+    catclust_value catclust_number(double number)
+    catclust_value catclust_integer(int64_t integer)
+    catclust_value catclust_boolean(c_bool is_true)
+    catclust_value catclust_text(const char *text)
+    catclust_value catclust_list(const catclust_value *items, int64_t length)
+
+    ctypedef struct catclust_model:
+        pass
+
+    ctypedef struct catclust_error:
+        int64_t row
+        int64_t column
+        char message[256]
+
+    struct ArrowSchema:
+        pass
+
+    struct ArrowArray:
+        pass
+
+    catclust_status catclust_model_load(
+        const char *path, catclust_model **model, catclust_error *error)
+    catclust_status catclust_model_load_memory(
+        const void *content, int64_t n_bytes, catclust_model **model, catclust_error *error)
+    void catclust_model_free(catclust_model *model)
+    const char *catclust_model_method(const catclust_model *model)
+    int32_t catclust_model_clusters(const catclust_model *model)
+    int64_t catclust_model_columns(const catclust_model *model)
+    const char *catclust_model_column_name(const catclust_model *model, int64_t column)
+    catclust_status catclust_model_predict(
+        const catclust_model *model, const char *const *names, const catclust_value *values,
+        int64_t n_values, int32_t *label, catclust_error *error)
+    catclust_status catclust_model_predict_arrow(
+        const catclust_model *model, const ArrowSchema *schema, const ArrowArray *array,
+        int32_t *labels, const catclust_options *options, catclust_error *error)

@@ -5,8 +5,6 @@
 #include "table/blocks.h"
 #include "table/vector.h"
 
-static const double LARGEST_NUMBER = 1e140; /* sums of squared differences stay finite */
-
 enum {
     FEWEST_BYTE_NUMBERS = 32
 }; /* for which the memory saved is worth widening them at each use */
@@ -103,7 +101,7 @@ static void pack_numbers(packing *self, int64_t j, int64_t first, int count, voi
         if (fabs(values[r]) <= largest) continue;
         if (isnan(values[r]))
             raise_flag(&self->table->number_gaps);
-        else if (fabs(values[r]) > LARGEST_NUMBER)
+        else if (fabs(values[r]) > CC_LARGEST_NUMBER)
             note_bad_cell(self, first + r, j);
         else
             *magnitude = largest = fabs(values[r]);
@@ -161,7 +159,7 @@ static bool are_valid_weights(const double *weights, int64_t n_rows) {
         if (!(weights[row] > 0)) return false;
         total += weights[row];
     }
-    return total > 1 / LARGEST_NUMBER && total < LARGEST_NUMBER;
+    return total > 1 / CC_LARGEST_NUMBER && total < CC_LARGEST_NUMBER;
 }
 
 /* Many numbers that all come as bytes, as baskets and counts do, are kept so. Otherwise null. */

@@ -6,6 +6,8 @@
 
 enum { CC_TILE = 128, CC_IS_BIG_ENDIAN = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ };
 
+#define CC_LARGEST_NUMBER 1e140 /* sums of squared differences stay finite */
+
 /* A number that is kept as a byte is (byte - origin) / unit. */
 typedef struct {
     double origin, unit;
