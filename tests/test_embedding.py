@@ -106,6 +106,25 @@ def test_cython_gets_the_whole_c_api():
     )
 
 
+def declarations_in(folder):
+    for path in folder.glob("*.h"):
+        text = re.sub(r"/\*.*?\*/|^#[^\n]*", "", path.read_text(), flags=re.DOTALL | re.MULTILINE)
+        yield from re.findall(r"[^;{]*(?:\{[^}]*\}(?:catclust_\w+;)?|;)", "".join(text.split()))
+
+
+def test_the_released_declarations_stand():
+    """An enum may gain members at its end. Nothing else may change."""
+    today = set(declarations_in(ROOT / "include/catclust"))
+    released = set(declarations_in(ROOT / "tests/install/released/catclust"))
+    assert len(released) > 50
+    for old in released:
+        if old.startswith("typedefenum"):
+            members, name = old.split("}")
+            assert any(new.startswith(members) and new.endswith("}" + name) for new in today)
+        else:
+            assert old in today
+
+
 def test_the_native_tests_call_every_entry_point():
     entry_points = r"\bcatclust_status\s+(\w+)\("
     public = found_in(ROOT.glob("include/catclust/*.h"), entry_points)

@@ -16,7 +16,8 @@ from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
 
 import catclust as cc
-from catclust._distance import k_distance
+from catclust._native.distance import Source
+from catclust._native.neighbours import k_distances
 from tests.support import partition, tied_frame
 
 
@@ -161,16 +162,15 @@ def test_a_shared_factor_drops_out(weight):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_core_distances_in_batches_and_past_light_rows(weighted, monkeypatch):
+def test_core_distances_in_batches_and_past_light_rows(weighted):
     X = clouds()[0]
     weights = np.where(X[:, 1] > 5, 0.01, 1) if weighted else None
     d = squareform(pdist(X))
     order = d.argsort(axis=1)
     totals = (np.ones(len(X)) if weights is None else weights)[order].cumsum(axis=1)
     expected = np.sort(d)[np.arange(len(X)), (totals < 19.995).sum(axis=1)]
-    monkeypatch.setattr(k_distance, "_MOST_ENTRIES", 2000)
-    source = k_distance.Source.of_matrix(d.ravel(), len(X), len(X), condensed=False)
-    assert_array_equal(k_distance.all_k_distances(source, weights, 19.995)[0], expected)
+    source = Source.of_matrix(d.ravel(), len(X), len(X), condensed=False)
+    assert_array_equal(k_distances(source, weights, 19.995, np.arange(len(X)), 2000), expected)
 
 
 def test_predict_repeats_the_fit_and_calls_far_rows_noise():

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import catclust as cc
-from catclust._native.density import find_components, find_cores
+from catclust._native.density import dbscan, find_components
 from catclust._native.neighbours import Index, Search
 
 METRICS = ["gower", "matching", "jaccard", "dice", "euclidean", "manhattan"]
@@ -77,8 +77,8 @@ def test_searches_match_the_scan(isa, both, k, n_threads):
         yield from Search(own, radius=radius, eligible=eligible < 0.3, route=route).find(k)
         yield Search(own, radius=radius, index=index, route=route).count()
         yield Search(new, radius=radius, index=index, route=route).vote(labels, np.ones(4))
-        yield (is_core := find_cores(own, radius, None, k, route=route))
-        yield find_components(own, radius, is_core, route=route)
+        yield from dbscan(own, None, radius, k, route=route)
+        yield find_components(own, radius, route=route)
 
     with threadpool_limits(n_threads, "openmp"):
         assert_routes_agree(search)

@@ -10,6 +10,25 @@ if capi.catclust_api_version() != capi.CATCLUST_API_VERSION:
     raise ImportError("gower_rows was built against another version of catclust's C API.")
 
 
+def dense_clusters(const double[::1] distances, Py_ssize_t n_rows, double min_cluster_size):
+    """HDBSCAN's labels, from the condensed distances among so many rows."""
+    if n_rows < 2 or len(distances) != n_rows * (n_rows - 1) // 2:
+        raise ValueError("There must be one distance for each pair of at least 2 rows.")
+    cdef int32_t[::1] labels = np.empty(n_rows, np.int32)
+    cdef capi.catclust_source source
+    cdef capi.catclust_hdbscan_spec spec
+    memset(&source, 0, sizeof(source))
+    memset(&spec, 0, sizeof(spec))
+    source.matrix, source.condensed = &distances[0], True
+    source.n_rows = source.n_queries = n_rows
+    spec.min_cluster_size = spec.min_samples = min_cluster_size
+    with nogil:
+        status = capi.catclust_hdbscan(&source, NULL, &spec, &labels[0], NULL, NULL, NULL)
+    if status != capi.CATCLUST_OK:
+        raise RuntimeError(capi.catclust_status_message(status).decode())
+    return labels.base
+
+
 def gower(const int32_t[::1] codes, int32_t n_levels, const double[::1] numbers):
     """Condensed Gower distances on one column of codes from 1, and one of numbers."""
     if len(codes) != len(numbers) or len(codes) < 2:

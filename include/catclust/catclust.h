@@ -6,11 +6,16 @@
 #define CATCLUST_H
 
 #include "catclust/centres.h"
+#include "catclust/classes.h"
+#include "catclust/density.h"
 #include "catclust/distance.h"
 #include "catclust/linkage.h"
 #include "catclust/maps.h"
+#include "catclust/medoids.h"
 #include "catclust/model.h"
+#include "catclust/neighbours.h"
 #include "catclust/options.h"
+#include "catclust/silhouette.h"
 #include "catclust/summary.h"
 #include "catclust/table.h"
 #include "catclust/value.h"

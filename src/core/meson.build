@@ -66,11 +66,13 @@ modules = {
   'constraints': ['algorithms/constraints/backtrack.c', 'algorithms/constraints/constraints.c'],
   'density': [
     'algorithms/dbscan.c',
-    'algorithms/hdbscan.c',
+    'algorithms/hdbscan/condense.c',
+    'algorithms/hdbscan/hdbscan.c',
     'algorithms/rock/links.c',
     'algorithms/rock/rock.c',
   ],
   'distance': [
+    'distance/checked.c',
     'distance/dedup.c',
     'distance/metric.c',
     'distance/scatter.c',
@@ -98,10 +100,12 @@ modules = {
     'algorithms/kmedoids/kmedoids.c',
     'algorithms/kmedoids/swap_cost.c',
   ],
-  'mixture': ['algorithms/e_step.c', 'algorithms/gaussians.c'],
+  'mixture': ['algorithms/e_step.c', 'algorithms/gaussians.c', 'algorithms/latent_class.c'],
   'neighbours': [
     'index/bitmaps.c',
     'index/boxes.c',
+    'index/index.c',
+    'index/k_distance.c',
     'index/neighbours.c',
     'index/range_filter.c',
     'index/route.c',

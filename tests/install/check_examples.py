@@ -29,7 +29,10 @@ def check_cython():
     codes, numbers = rng.integers(0, 5, 300, np.int32), rng.random(300)
     rows = np.column_stack([np.where(codes, codes, np.nan), numbers])
     expected = cc.pdist(rows, schema=cc.Schema(nominal=[0]))
-    assert_allclose(import_module("gower_rows").gower(codes, 4, numbers), expected)
+    example = import_module("gower_rows")
+    assert_allclose(example.gower(codes, 4, numbers), expected)
+    labels = cc.HDBSCAN(10, metric="precomputed").fit_predict(expected)
+    assert_array_equal(example.dense_clusters(expected, len(rows), 10), labels)
 
 
 def check_score():

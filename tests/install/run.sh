@@ -78,6 +78,9 @@ library() {
   ./cluster | from-wheel/bin/python "$checks/check_examples.py" c
   "$cc" -std=c11 source/examples/c/score.c -o score "${flags[@]}"
   from-wheel/bin/python "$checks/check_examples.py" score
+  # A program of the first release, built on that release's headers, runs with today's library.
+  "$cc" -std=c11 -I"$checks/released" "$checks/released/cluster.c" -o released "${flags[@]}" -lm
+  ./released | from-wheel/bin/python "$checks/check_examples.py" c
 }
 
 stage_gcc() { library with-gcc gcc g++ enabled; }

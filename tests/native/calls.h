@@ -24,6 +24,7 @@ call_function distinct_rows, condensed_trees;
 call_function distances, neighbours, indexed, density, medoids, silhouettes, trees, diana;
 
 call_function cells, spanning_trees;
+call_function searches, k_distances, dense_regions, scored_medoids, latent_classes;
 
 typedef struct {
     const char *name;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "algorithms/dbscan.h"
-#include "algorithms/hdbscan.h"
+#include "algorithms/hdbscan/condense.h"
 #include "algorithms/hierarchical/hierarchical.h"
 #include "algorithms/hierarchical/spanning.h"
 #include "algorithms/kmedoids/kmedoids.h"
@@ -59,14 +59,15 @@ CALL(density) {
     const catclust_source *source = &data->sources[GOWER];
     double radius = RADIUS + 0.4 * variant;
     bool is_core[N_ROWS] = {0};
-    int32_t labels[N_ROWS] = {0};
+    int32_t labels[N_ROWS] = {0}, parts[N_ROWS] = {0};
     int64_t starts[] = {0, N_ROWS}, leaders[N_ROWS] = {0};
     catclust_status status =
-        cc_find_cores(source, radius, CC_BY_SCAN, data->weights, 3, is_core, options)
-        ?: cc_find_components(source, radius, CC_BY_SCAN, is_core, labels, options)
+        cc_dbscan(source, data->weights, radius, 3, CC_BY_SCAN, labels, is_core, options)
+        ?: cc_find_components(source, radius, CC_BY_SCAN, parts, options)
         ?: cc_rock(source, starts, 1, (cc_rock_settings){radius, 1.5, K, 1}, leaders, options);
     APPEND(out, is_core);
     APPEND(out, labels);
+    APPEND(out, parts);
     APPEND(out, leaders);
     return status;
 }
@@ -81,7 +82,7 @@ CALL(condensed_trees) {
             ends[2 * n_edges + 1] = r;
             lengths[n_edges] = step - 1;
         }
-    cc_condensed_cluster clusters[2 * N_ROWS];
+    catclust_condensed_cluster clusters[2 * N_ROWS];
     int32_t row_clusters[N_ROWS], labels[N_ROWS] = {0};
     cc_reachability_tree spanning = {N_ROWS, ends, lengths, cores, data->weights};
     cc_condensed_tree tree = {clusters, 2 * N_ROWS, row_clusters, lambdas};
@@ -109,8 +110,7 @@ CALL(indexed) {
                  ?: cc_find_nearest(source, all, starts, rows, out + 3 * N_ROWS, options)
                  ?: cc_count_near(source, near, counts, options)
                  ?: cc_vote(source, near, data->labels, K, votes, winners, options)
-                 ?: cc_find_cores(source, RADIUS, CC_BY_TREE, data->weights, 3, is_core, options)
-                 ?: cc_find_components(source, RADIUS, CC_BY_TREE, is_core, labels, options);
+                 ?: cc_dbscan(source, data->weights, RADIUS, 3, CC_BY_TREE, labels, is_core, options);
     cc_tree_free(tree);
     APPEND(out, counts);
     APPEND(out, winners);
@@ -123,13 +123,13 @@ CALL(medoids) {
     const catclust_source *source = &data->sources[variant / 3 ? JACCARD : GOWER];
     int64_t rows[K] = {0}, starts[N_ROWS + 1], nearest[N_ROWS];
     for (int r = 0; r <= N_ROWS; r++) starts[r] = r;
-    cc_medoid_plan plan = {K,
-                           .first_start = (cc_medoid_start)(variant % 3),
-                           .n_runs = 1,
-                           .eager = variant > 0,
-                           .max_iterations = 2,
-                           .spare_bytes = variant % 2 * 1e6};
-    cc_medoid_result result = {0};
+    catclust_medoid_spec plan = {K,
+                                 .first_start = (catclust_medoid_start)(variant % 3),
+                                 .n_runs = 1,
+                                 .eager = variant > 0,
+                                 .max_iterations = 2,
+                                 .spare_bytes = variant % 2 * 1e6};
+    catclust_medoid_result result = {0};
     catclust_table *chosen = NULL;
     catclust_status status =
         cc_find_medoids(source, data->weights, &plan, rows, &result, options)

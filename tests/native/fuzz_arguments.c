@@ -3,86 +3,9 @@
  * An argument that the headers forbid must give CATCLUST_INVALID. One that is only extreme may give
  * any status, but no crash, no hang and no label out of range. With neither, the call succeeds.
  * Usage: fuzz_arguments [first seed] [number of seeds] */
-#include <float.h>
-#include <limits.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "fuzz.h"
 
-#include "runtime/arena.h"
-#include "runtime/random.h"
-#include "samples.h"
-
-static const double ODDS = 0.04; /* that any one argument is changed */
-
-/* The state of one trial. */
-static struct {
-    cc_random random;
-    cc_arena arena;
-    const sample *data;
-    const catclust_table *foreign; /* of another layout */
-    int forbidden, extreme;        /* the line that last made such an argument, or 0 */
-    bool unsound;                  /* a result is out of range */
-} trial;
-
-static int64_t below(int64_t n) { return cc_random_below(&trial.random, n); }
-
-static bool strikes(int *note, int line) {
-    bool struck = cc_random_unit(&trial.random) < ODDS;
-    if (struck) *note = line;
-    return struck;
-}
-
-#define COUNT(array) (int64_t)(sizeof array / sizeof *array)
-#define ANY(type, ...) (type[]){__VA_ARGS__}[below(COUNT(((type[]){__VA_ARGS__})))]
-
-/* Each gives `good`, or at times one of the other values. */
-#define FORBID(type, good, ...)                                                                    \
-    (strikes(&trial.forbidden, __LINE__) ? ANY(type, __VA_ARGS__) : (good))
-#define STRAIN(type, good, ...)                                                                    \
-    (strikes(&trial.extreme, __LINE__) ? ANY(type, __VA_ARGS__) : (good))
-#define NEEDED(pointer) (strikes(&trial.forbidden, __LINE__) ? NULL : (pointer))
-#define ENUM(type, last)                                                                           \
-    (type) FORBID(int, (int)below((last) + 1), -1, (last) + 1, INT_MAX, INT_MIN)
-#define BAD_COUNTS 0, -1, INT32_MIN
-#define BAD_SIZES -1, -DBL_MIN, NAN, -INFINITY, INFINITY
-#define EXTREMES 0, -1, DBL_TRUE_MIN, 1e200, DBL_MAX, -DBL_MAX, INFINITY, -INFINITY, NAN
-
-/* Arrays have their exact size, so that a sanitizer sees any overrun. */
-#define NEW(type, count) CC_NEW(&trial.arena, type, count)
-
-static double *strained_copy(const double *values, int64_t count) {
-    double *copy = memcpy(NEW(double, count), values, (size_t)count * sizeof *values);
-    for (int i = 0; count > 0 && i < 3; i++) {
-        int64_t at = below(count);
-        copy[at] = STRAIN(double, copy[at], EXTREMES);
-    }
-    if (strikes(&trial.extreme, __LINE__))
-        for (int64_t i = 0, kind = below(9); i < count; i++) copy[i] = (double[]){EXTREMES}[kind];
-    return copy;
-}
-
-static void expect_labels(catclust_status status, const int32_t *labels, int64_t n, int32_t end) {
-    for (int64_t i = 0; !status && i < n; i++) trial.unsound |= labels[i] < -1 || labels[i] >= end;
-}
-
-static const catclust_options *options(void) {
-    if (below(4) == 0) return NULL;
-    catclust_options *made = NEW(catclust_options, 1);
-    made->n_threads = FORBID(int, (int)below(3), -1, INT_MIN);
-    made->isa = (catclust_isa)FORBID(int, (int)below(2), -1, CATCLUST_ISA_NEON + 1, INT_MAX);
-    return made;
-}
-
-static const double *weights(void) {
-    if (below(2)) return NULL;
-    double *made = NEW(double, N_ROWS);
-    for (int r = 0; r < N_ROWS; r++) made[r] = 1 + r % 3;
-    made[0] = STRAIN(double, 1, DBL_TRUE_MIN, 1e100, DBL_MAX);
-    made[N_ROWS - 1] = FORBID(double, 1, 0, BAD_SIZES);
-    return made;
-}
+struct trial trial;
 
 static const int64_t *rows(int64_t count) {
     int64_t *made = NEW(int64_t, count);
@@ -201,8 +124,7 @@ static catclust_status make_metric(catclust_metric **metric) {
     return catclust_metric_create(NEEDED(layout), NEEDED(&spec), NEEDED(metric));
 }
 
-/* A source of distances among n rows, which are few so that the trials are quick. */
-static catclust_status with_source(catclust_status (*use)(const catclust_source *, int64_t n)) {
+catclust_status with_source(catclust_status (*use)(const catclust_source *, int64_t n)) {
     int64_t n = ANY(int64_t, 1, 2, 3, 40, 130), picks[130];
     if (below(3) == 0) {
         const double *matrix = strained_copy(trial.data->sources[MATRIX].matrix, n * (n - 1) / 2);
@@ -359,13 +281,15 @@ static catclust_status try_gcs(void) {
 static const struct {
     const char *name;
     catclust_status (*run)(void);
-} TRIES[] = {ENTRY(layout),  ENTRY(table),     ENTRY(take),  ENTRY(looks), ENTRY(pairwise),
-             ENTRY(linkage), ENTRY(summaries), ENTRY(start), ENTRY(fit),   ENTRY(assign),
-             ENTRY(som),     ENTRY(batch_som), ENTRY(gcs)};
+} TRIES[] = {ENTRY(layout),   ENTRY(table),      ENTRY(take),      ENTRY(looks),
+             ENTRY(pairwise), ENTRY(linkage),    ENTRY(summaries), ENTRY(start),
+             ENTRY(fit),      ENTRY(assign),     ENTRY(som),       ENTRY(batch_som),
+             ENTRY(gcs),      ENTRY(neighbours), ENTRY(dbscan),    ENTRY(hdbscan),
+             ENTRY(kmedoids), ENTRY(silhouette), ENTRY(classes)};
 
 int main(int n_arguments, char **arguments) {
     long first = n_arguments > 1 ? atol(arguments[1]) : 0;
-    long count = n_arguments > 2 ? atol(arguments[2]) : 30000, n_refused = 0, n_wrong = 0;
+    long count = n_arguments > 2 ? atol(arguments[2]) : 44000, n_refused = 0, n_wrong = 0;
     for (long seed = first; seed < first + count; seed++) {
         memset(&trial, 0, sizeof trial);
         trial.random.state = (uint64_t)seed;

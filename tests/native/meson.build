@@ -6,7 +6,7 @@ core = declare_dependency(
 
 samples = static_library(
   'samples',
-  ['samples.c', 'calls.c', 'cell_calls.c', 'distance_calls.c'],
+  ['samples.c', 'calls.c', 'cell_calls.c', 'distance_calls.c', 'method_calls.c'],
   c_args: core_arguments,
   dependencies: core,
   build_by_default: false,

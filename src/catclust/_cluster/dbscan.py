@@ -8,8 +8,7 @@ from catclust._checks import check_count, check_real, is_auto
 from catclust._distance.k_distance import sample_k_distances
 from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._knee import knee
-from catclust._native.density import find_components, find_cores
-from catclust._native.neighbours import k_nearest
+from catclust._native.density import dbscan
 from catclust._numeric import row_weight
 from catclust._report import progress
 from catclust._table.schema import Schema
@@ -75,24 +74,18 @@ class DBSCAN(DistanceClusterer):
 
     def _cluster(self, distances: Distances) -> Labels:
         least = check_count("min_samples", self.min_samples)
-        source = distances.source
-        with progress(self.verbose, type(self).__name__, 4, quicker=_QUICKER) as advance:
-            by_knee = is_auto("eps", self.eps)
-            unit = _SLACK * (row_weight(distances.weights) if by_knee else 1)
-            # Every row is at 0 from its first neighbour.
-            total = max(least, 2) * unit
-            eps = _knee_eps(distances, total) if by_knee else check_real("eps", self.eps)
-            advance()
-            is_core = find_cores(source, eps, distances.weights, least * unit)
-            advance()
-            labels = find_components(source, eps, is_core)
-            advance()
-            others = np.flatnonzero(~is_core)
-            nearest = k_nearest(source, 1, radius=eps, queries=others, eligible=is_core)[1][:, 0]
-            labels[others] = np.where(nearest >= 0, labels[nearest], -1)
+        by_knee = is_auto("eps", self.eps)
+        unit = row_weight(distances.weights) if by_knee else 1
+        with progress(self.verbose, type(self).__name__, 1 + by_knee, quicker=_QUICKER) as advance:
+            if by_knee:  # every row is at 0 from its first neighbour
+                eps = _knee_eps(distances, max(least, 2) * (_SLACK * unit))
+                advance()
+            else:
+                eps = check_real("eps", self.eps)
+            labels, is_core = dbscan(distances.source, distances.weights, eps, least * unit)
         self.eps_ = eps
         self.core_sample_indices_ = distances.rows[is_core]
-        kept = np.flatnonzero(is_core) if is_core.any() else others[:1]  # then all rows are noise
+        kept = np.flatnonzero(is_core) if is_core.any() else np.arange(1)  # then all rows are noise
         self._model_ = distances.keep(kept, labels[kept], radius=eps)
         return labels
 

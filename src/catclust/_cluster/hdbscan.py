@@ -6,12 +6,8 @@ from typing import Literal
 import numpy as np
 
 from catclust._checks import check_choice, check_count, check_flag, is_auto
-from catclust._distance.definitions import METRICS
-from catclust._distance.k_distance import all_k_distances
-from catclust._distance.metric import warn_of_unrelated
 from catclust._fit.distances import DistanceClusterer, Distances
-from catclust._native.density import condense_and_select
-from catclust._native.trees import spanning_tree
+from catclust._native.density import hdbscan
 from catclust._numeric import row_weight
 from catclust._report import progress, warn
 from catclust._table.schema import Schema
@@ -19,7 +15,7 @@ from catclust._typing import Array, Floats, Labels
 
 _QUICKER = "Fit a sample and predict the other rows, or use KPrototypes, which takes linear time."
 _FEW_ROWS = 5  # bench/test_hdbscan.py holds the automatic settings to their alternatives
-_ROUNDING = 1e-10  # the relative error that is allowed in a sum of weights or a distance
+_ROUNDING = 1e-10  # the relative error that is allowed in a distance
 _EDGE = np.dtype([("parent", "i4"), ("child", "i4"), ("lambda_val", "f8"), ("child_size", "f8")])
 
 
@@ -99,45 +95,27 @@ class HDBSCAN(DistanceClusterer):
         )
         allow_root = check_flag("allow_single_cluster", self.allow_single_cluster)
         size, least, copies = self._count(distances)
-        source, weights = distances.source, copies
-        with progress(self.verbose, type(self).__name__, 3, quicker=_QUICKER) as advance:
-            firsts, inverse = _fold(distances)
-            if len(firsts) < len(inverse):
-                source, weights = (
-                    distances.among(firsts),
-                    np.bincount(inverse, copies).astype(float),
-                )
-            cores, neighbours, reaches = all_k_distances(source, weights, least * (1 - _ROUNDING))
-            advance()
-            ends, lengths = spanning_tree(source, cores, neighbours, reaches)
-            del neighbours, reaches
-            advance()
-            clusters, row_clusters, row_lambdas, labels, strengths = condense_and_select(
-                ends,
-                lengths,
-                cores,
-                weights,
-                min_cluster_size=size * (1 - _ROUNDING),
+        with progress(self.verbose, type(self).__name__, quicker=_QUICKER):
+            clusters, row_clusters, row_lambdas, labels, strengths, firsts = hdbscan(
+                distances.source,
+                copies,
+                min_cluster_size=size,
+                min_samples=least,
                 leaves=method == "leaf",
-                allow_root=allow_root
-                and (len(inverse) if copies is None else copies.sum()) >= size,
+                allow_root=allow_root,
             )
-        if source is not distances.source:
-            warn_of_unrelated(source, distances.rows[firsts])
         if labels.max() < 1:
             _warn_of_bridges(distances, size)
         self.min_cluster_size_ = size
         self.probabilities_ = np.zeros(distances.n_given)
-        self.probabilities_[distances.rows] = strengths[inverse]
-        self.condensed_tree_ = _tabulate(
-            clusters, distances, row_clusters[inverse], row_lambdas[inverse], copies
-        )
+        self.probabilities_[distances.rows] = strengths
+        self.condensed_tree_ = _tabulate(clusters, distances, row_clusters, row_lambdas, copies)
         # A selected cluster comes after all its parts, which share its label.
         found, from_root = np.unique(clusters["label"][::-1], return_index=True)
         self.cluster_nodes_ = distances.n_given + from_root[found >= 0]
         radii = _radii(clusters[::-1][from_root[found >= 0]])
-        self._model_ = distances.keep(firsts, labels, cluster_radii=radii)
-        return labels[inverse]
+        self._model_ = distances.keep(firsts, labels[firsts], cluster_radii=radii)
+        return labels
 
     def _count(self, distances: Distances) -> tuple[int, int, Floats | None]:
         """Give the least cluster size, `min_samples`, and the rows that each row counts as."""
@@ -153,14 +131,6 @@ class HDBSCAN(DistanceClusterer):
         if self.min_samples is not None:
             least = check_count("min_samples", self.min_samples)
         return size, least, copies
-
-
-def _fold(distances: Distances) -> tuple[Array, Array]:
-    """Give the rows that stand for their copies, and which of them stands for each row."""
-    if distances.metric is None or METRICS[distances.metric.name].level_term == "goodall":
-        rows = np.arange(distances.source.n_rows)  # Goodall's equal rows are not at 0
-        return rows, rows
-    return distances.distinct_rows()
 
 
 def _warn_of_bridges(distances: Distances, min_cluster_size: int) -> None:

@@ -220,6 +220,121 @@ cdef extern from "catclust/catclust.h" nogil:
     double catclust_linkage_bytes(
         const catclust_source *source, const catclust_linkage_spec *spec)
 
+    ctypedef struct catclust_index:
+        pass
+
+    ctypedef struct catclust_search:
+        const catclust_index *index
+        bint skip_self
+
+    ctypedef struct catclust_neighbours:
+        int64_t n_queries
+        int64_t *starts
+        int64_t *rows
+        double *distances
+
+    catclust_status catclust_index_create(
+        const catclust_metric *metric, const catclust_table *rows, catclust_index **index,
+        const catclust_options *options)
+    void catclust_index_free(catclust_index *index)
+    catclust_status catclust_nearest(
+        const catclust_source *source, const catclust_search *search, int64_t k, int64_t *rows,
+        double *distances, const catclust_options *options)
+    catclust_status catclust_within(
+        const catclust_source *source, const catclust_search *search, double radius,
+        catclust_neighbours **neighbours, const catclust_options *options)
+    void catclust_neighbours_free(catclust_neighbours *neighbours)
+
+    ctypedef struct catclust_hdbscan_spec:
+        double min_cluster_size
+        double min_samples
+        bint leaves
+        bint allow_root
+
+    ctypedef struct catclust_condensed_cluster:
+        double birth
+        double death
+        double size
+        double stability
+        int32_t parent
+        int32_t label
+
+    ctypedef struct catclust_condensed_tree:
+        int64_t n_clusters
+        catclust_condensed_cluster *clusters
+        int32_t *row_clusters
+        double *row_lambdas
+
+    catclust_status catclust_dbscan(
+        const catclust_source *source, const double *weights, double radius, double min_samples,
+        int32_t *labels, c_bool *is_core, const catclust_options *options)
+    catclust_status catclust_hdbscan(
+        const catclust_source *source, const double *weights, const catclust_hdbscan_spec *spec,
+        int32_t *labels, double *strengths, catclust_condensed_tree **tree,
+        const catclust_options *options)
+    void catclust_condensed_tree_free(catclust_condensed_tree *tree)
+
+    ctypedef enum catclust_medoid_start:
+        CATCLUST_MEDOIDS_BUILD
+        CATCLUST_MEDOIDS_PLUS_PLUS
+        CATCLUST_MEDOIDS_RANDOM
+
+    ctypedef struct catclust_medoid_spec:
+        int32_t n_medoids
+        const int64_t *given
+        int32_t n_given
+        catclust_medoid_start first_start
+        catclust_medoid_start later_start
+        int32_t n_runs
+        bint eager
+        int32_t max_iterations
+        uint64_t seed
+        double spare_bytes
+
+    ctypedef struct catclust_medoid_result:
+        int32_t n_medoids
+        int32_t n_iterations
+        double cost
+
+    catclust_status catclust_kmedoids(
+        const catclust_source *source, const double *weights, const catclust_medoid_spec *spec,
+        int64_t *medoids, int32_t *labels, catclust_medoid_result *result,
+        const catclust_options *options)
+
+    catclust_status catclust_silhouette(
+        const catclust_source *source, const double *weights, const int32_t *labels,
+        int32_t n_clusters, double *silhouettes, double *mean, const catclust_options *options)
+
+    ctypedef struct catclust_classes:
+        const catclust_layout *layout
+        int32_t n_classes
+        double *shares
+        double *centres
+        double *variances
+        double unseen
+
+    ctypedef struct catclust_class_spec:
+        int32_t n_classes
+        int32_t n_runs
+        int32_t max_iterations
+        double tolerance
+        double smoothing
+        uint64_t seed
+        const int32_t *start
+
+    ctypedef struct catclust_class_result:
+        double log_likelihood
+        int32_t n_iterations
+        bint converged
+
+    catclust_status catclust_classes_fit(
+        const catclust_table *table, const catclust_class_spec *spec, catclust_classes **classes,
+        int32_t *labels, catclust_class_result *result, const catclust_options *options)
+    void catclust_classes_free(catclust_classes *classes)
+    catclust_status catclust_classes_predict(
+        const catclust_classes *classes, const catclust_table *table, int32_t *labels,
+        double *posteriors, double *log_likelihoods, const catclust_options *options)
+
     ctypedef struct catclust_visits:
         int64_t n_steps
         const int64_t *rows

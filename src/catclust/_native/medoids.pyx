@@ -2,7 +2,11 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from catclust._native.core cimport catclust_options, catclust_source, catclust_status
+from catclust._native.core cimport (
+    CATCLUST_MEDOIDS_BUILD, CATCLUST_MEDOIDS_PLUS_PLUS, CATCLUST_MEDOIDS_RANDOM,
+    catclust_medoid_result, catclust_medoid_spec, catclust_options, catclust_source,
+    catclust_status,
+)
 from catclust._native.distance cimport Source
 from catclust._native.runtime cimport Call
 from catclust._native.table cimport data_or_null, expect
@@ -11,36 +15,15 @@ import numpy as np
 
 
 cdef extern from "algorithms/kmedoids/kmedoids.h" nogil:
-    ctypedef enum cc_medoid_start:
-        CC_MEDOIDS_BUILD
-        CC_MEDOIDS_PLUS_PLUS
-        CC_MEDOIDS_RANDOM
-
-    ctypedef struct cc_medoid_plan:
-        int32_t n_medoids
-        const int64_t *given
-        int32_t n_given
-        cc_medoid_start first_start
-        cc_medoid_start later_start
-        int32_t n_runs
-        bint eager
-        int32_t max_iterations
-        uint64_t seed
-        double spare_bytes
-
-    ctypedef struct cc_medoid_result:
-        int32_t n_medoids
-        int32_t n_iterations
-
     catclust_status cc_find_medoids(
-        const catclust_source *, const double *, const cc_medoid_plan *, int64_t *,
-        cc_medoid_result *, const catclust_options *)
+        const catclust_source *, const double *, const catclust_medoid_spec *, int64_t *,
+        catclust_medoid_result *, const catclust_options *)
 
 
 cdef dict STARTS = {
-    "build": CC_MEDOIDS_BUILD,
-    "k-medoids++": CC_MEDOIDS_PLUS_PLUS,
-    "random": CC_MEDOIDS_RANDOM,
+    "build": CATCLUST_MEDOIDS_BUILD,
+    "k-medoids++": CATCLUST_MEDOIDS_PLUS_PLUS,
+    "random": CATCLUST_MEDOIDS_RANDOM,
 }
 
 
@@ -51,12 +34,12 @@ def find_medoids(
 ):
     cdef const int64_t[::1] rows = np.ascontiguousarray(given, np.int64)
     expect(k > 0 and len(rows) <= k)
-    cdef cc_medoid_plan plan = cc_medoid_plan(
+    cdef catclust_medoid_spec plan = catclust_medoid_spec(
         k, &rows[0], <int32_t>len(rows), STARTS[first_start], STARTS[later_start], n_runs, eager,
         max_iter, seed, spare_bytes)
     cdef const double *row_weights = data_or_null(weights, source.n_rows)
     cdef int64_t[::1] medoids = np.empty(k, np.int64)
-    cdef cc_medoid_result result
+    cdef catclust_medoid_result result
     cdef Call call = Call()
     with nogil:
         status = cc_find_medoids(

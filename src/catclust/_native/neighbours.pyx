@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from catclust._native.core cimport c_bool, catclust_options, catclust_source, catclust_status
 from catclust._native.distance cimport Source
 from catclust._native.runtime cimport Call
-from catclust._native.table cimport expect
+from catclust._native.table cimport data_or_null, expect
 
 import numpy as np
 
@@ -35,6 +35,19 @@ cdef extern from "index/route.h" nogil:
     catclust_status cc_vote(
         const catclust_source *, cc_search, const int32_t *, int32_t, const double *, int32_t *,
         const catclust_options *)
+
+
+cdef extern from "index/k_distance.h" nogil:
+    ctypedef struct cc_k_distance_spec:
+        const double *weights
+        double total
+        const int64_t *queries
+        int64_t n_queries
+        int64_t most_entries
+        const cc_tree *tree
+
+    catclust_status cc_k_distances(
+        const catclust_source *, cc_k_distance_spec, double *, void *, const catclust_options *)
 
 
 cdef class Index:
@@ -117,3 +130,16 @@ cdef class Search:
 def k_nearest(source, k, **search):
     distances, rows = Search(source, **search).find(k)
     return distances.reshape(-1, k), rows.reshape(-1, k)
+
+
+def k_distances(
+    Source source not None, const double[::1] weights, double total,
+    const int64_t[::1] queries not None, int64_t most_entries=0,
+):
+    cdef cc_k_distance_spec spec = cc_k_distance_spec(
+        data_or_null(weights, source.n_rows), total, &queries[0], len(queries), most_entries, NULL)
+    cdef double[::1] found = np.empty(source.n_rows)
+    cdef Call call = Call()
+    with nogil:
+        call.check(cc_k_distances(&source.source, spec, &found[0], NULL, &call.options))
+    return found.base[queries]

@@ -29,6 +29,7 @@ cdef extern from "algorithms/hierarchical/spanning.h" nogil:
         const int64_t *neighbours
         const double *distances
         cc_route route
+        const void *tree
 
     core.catclust_status cc_spanning_tree(
         const core.catclust_source *, cc_spanning_spec, cc_merge *, const core.catclust_options *)
@@ -82,7 +83,7 @@ def spanning_tree(
 ):
     """Give the pairs of rows and the lengths of the minimum spanning tree, from the shortest."""
     cdef int64_t n = source.n_rows
-    spec = cc_spanning_spec(data_or_null(cores, n), 0, NULL, NULL, route_of(route))
+    spec = cc_spanning_spec(data_or_null(cores, n), 0, NULL, NULL, route_of(route), NULL)
     if neighbours is not None and neighbours.shape[1]:
         spec.n_neighbours = neighbours.shape[1]
         if np.shape(neighbours) != (n, spec.n_neighbours) or np.shape(distances) != (

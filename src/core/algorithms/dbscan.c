@@ -1,14 +1,23 @@
-/* DBSCAN (Ester, Kriegel, Sander and Xu, 1996), in two passes. Each measures the pairs afresh, so
- * that memory is linear at any radius. */
+/* DBSCAN (Ester, Kriegel, Sander and Xu, 1996), in three passes over one index: core rows, their
+ * components, and border rows. Each measures the pairs afresh, so memory is linear at any radius.
+ */
 #include "algorithms/dbscan.h"
+
+#include <math.h>
+
+#include "catclust/density.h"
+#include "distance/checked.h"
 #include "distance/dedup.h"
 #include "index/range_filter.h"
 #include "index/route.h"
+#include "runtime/stage.h"
 #include "runtime/union_find.h"
 
-/* Both passes stop early where rows are dense, so they cost about what a search for this many
- * nearest rows does. */
+/* The first two passes stop early where rows are dense, so they cost about what a search for this
+ * many nearest rows does. */
 enum { TRIAL_NEIGHBOURS = 16 };
+
+static const double SLACK = 1 - 1e-12; /* ten weights of 0.1 make 1, however their sum rounds */
 
 typedef struct {
     cc_range_filter *filters;
@@ -51,23 +60,16 @@ static void weigh_walk(void *context, int worker, cc_walk *walk, int64_t row) {
     self->is_core[row] = sum >= self->least;
 }
 
-catclust_status cc_find_cores(const catclust_source *source, double radius, cc_route route,
-                              const double *weights, double least, bool *is_core,
-                              const catclust_options *options) {
-    if (!source || !is_core || !(least > 0)) return CATCLUST_INVALID;
+static catclust_status find_cores(const catclust_source *source, cc_search search,
+                                  const double *weights, double least, bool *is_core,
+                                  const catclust_options *options) {
     cc_run run = cc_begin(options);
-    cc_dedup dedup;
-    cc_deduplicate(&run, source, weights, &dedup);
-    const cc_search search = {radius, .route = route};
-    weighing self = {NULL, dedup.weights, least, is_core};
-    cc_walk *walks = cc_choose_walks(&run, &dedup.source, search, TRIAL_NEIGHBOURS);
-    if (!walks) self.filters = cc_filters_new(&run, &dedup.source, search, false);
-    if (walks && cc_require(&run, cc_reader_is_square(walks->reader)))
+    weighing self = {NULL, weights, least, is_core};
+    cc_walk *walks = cc_choose_walks(&run, source, search, TRIAL_NEIGHBOURS);
+    if (walks)
         cc_walk_queries(&run, walks, search, weigh_walk, &self);
-    if (self.filters && cc_require(&run, cc_reader_is_square(self.filters->reader)))
+    else if ((self.filters = cc_filters_new(&run, source, search, false)))
         cc_parallel_for(&run, cc_filter_job(self.filters, &self), weigh_batch);
-    if (cc_ok(&run)) cc_dedup_expand(&dedup, is_core, sizeof *is_core);
-    cc_dedup_close(&dedup);
     return cc_end(&run);
 }
 
@@ -178,39 +180,98 @@ static bool join_members(cc_run *run, const catclust_source *source, cc_search s
     return cc_ok(run);
 }
 
-static void label_components(cc_run *run, const catclust_source *source, double radius,
-                             cc_route route, const bool *is_member, int32_t *labels) {
-    const cc_reader *reader = cc_readers_new(run, source, 1);
-    if (!reader) return;
-    int64_t n = reader->source.n_rows, n_members = 0;
-    if (!cc_require(run, cc_reader_is_square(reader) && n <= INT32_MAX)) return;
-    int64_t *members = CC_NEW(&run->arena, int64_t, n), *parents = cc_forest_new(&run->arena, n);
-    if (!cc_ok(run)) return;
+/* The members are the search's eligible rows, among n. */
+static catclust_status label_components(const catclust_source *source, int64_t n, cc_search search,
+                                        int32_t *labels, const catclust_options *options) {
+    cc_run run = cc_begin(options);
+    int64_t *members = CC_NEW(&run.arena, int64_t, n), *parents = cc_forest_new(&run.arena, n);
+    if (!cc_ok(&run)) return cc_end(&run);
     for (int64_t row = 0; row < n; row++) {
         labels[row] = -1;
-        if (!is_member || is_member[row]) members[n_members++] = row;
+        if (!search.eligible || search.eligible[row]) members[search.n_queries++] = row;
     }
-    cc_search search = {radius, .queries = members, n_members, is_member, .route = route};
-    if (join_members(run, source, search, parents)) {
+    search.queries = members;
+    if (join_members(&run, source, search, parents)) {
         int32_t n_found = 0;
-        for (int64_t i = 0; i < n_members; i++) {
+        for (int64_t i = 0; i < search.n_queries; i++) {
             int64_t row = members[i];
             labels[row] = parents[row] == row ? n_found++ : labels[parents[row]];
         }
     }
+    return cc_end(&run);
+}
+
+/* Gives each row that is not eligible the label of the nearest one in reach that is. */
+static void attach_borders(cc_run *run, const catclust_source *source, int64_t n, cc_search search,
+                           int32_t *labels) {
+    int64_t *others = CC_NEW(&run->arena, int64_t, n), count = 0;
+    if (!cc_ok(run)) return;
+    for (int64_t row = 0; row < n; row++)
+        if (!search.eligible[row]) others[count++] = row;
+    if (count == 0 || count == n) return;
+    int64_t *starts = CC_NEW(&run->arena, int64_t, count + 1);
+    int64_t *nearest = CC_NEW(&run->arena, int64_t, count);
+    double *distances = CC_NEW(&run->arena, double, count);
+    for (int64_t i = 0; starts && i <= count; i++) starts[i] = i;
+    search.queries = others, search.n_queries = count;
+    CC_STAGE(run, 1, cc_find_nearest, source, search, starts, nearest, distances);
+    for (int64_t i = 0; i < count && cc_ok(run); i++)
+        if (nearest[i] >= 0) labels[others[i]] = labels[nearest[i]];
+}
+
+/* Folds the copies of a square source if they are many, and counts the rows that are left. */
+static int64_t open_rows(cc_run *run, const catclust_source *source, const double *weights,
+                         cc_dedup *dedup) {
+    const cc_reader *reader = cc_readers_new(run, source, 1);
+    const int64_t n = reader ? reader->source.n_rows : 0;
+    *dedup = (cc_dedup){0};
+    if (cc_require(run, reader && cc_reader_is_square(reader) && n <= INT32_MAX))
+        cc_fold_copies(run, source, weights, n / 2, dedup);
+    return dedup->firsts ? dedup->n_kept : n;
 }
 
 catclust_status cc_find_components(const catclust_source *source, double radius, cc_route route,
-                                   const bool *is_member, int32_t *labels,
-                                   const catclust_options *options) {
-    if (!source || !labels) return CATCLUST_INVALID;
+                                   int32_t *labels, const catclust_options *options) {
+    if (!labels) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     cc_dedup dedup;
-    cc_deduplicate(&run, source, NULL, &dedup);
-    bool *flags = is_member && dedup.firsts ? CC_NEW(&run.arena, bool, dedup.n_kept) : NULL;
-    for (int64_t i = 0; flags && i < dedup.n_kept; i++) flags[i] = is_member[dedup.firsts[i]];
-    label_components(&run, &dedup.source, radius, route, flags ? flags : is_member, labels);
+    const int64_t n = open_rows(&run, source, NULL, &dedup);
+    const cc_search search = {radius, .route = route};
+    CC_STAGE(&run, 1, label_components, &dedup.source, n, search, labels);
     if (cc_ok(&run)) cc_dedup_expand(&dedup, labels, sizeof *labels);
     cc_dedup_close(&dedup);
+    return cc_end(&run);
+}
+
+catclust_status cc_dbscan(const catclust_source *source, const double *weights, double radius,
+                          double min_samples, cc_route route, int32_t *labels, bool *is_core,
+                          const catclust_options *options) {
+    if (!(radius >= 0) || !(min_samples > 0 && min_samples < INFINITY) || !labels || !is_core)
+        return CATCLUST_INVALID;
+    cc_run run = cc_begin(options);
+    cc_dedup dedup;
+    const int64_t n = open_rows(&run, source, weights, &dedup);
+    const catclust_source *kept = &dedup.source;
+    cc_search search = {radius, .tree = cc_shared_tree(&run, kept, n, route), route};
+    CC_STAGE(&run, 0.5, find_cores, kept, search, dedup.weights, min_samples * SLACK, is_core);
+    search.eligible = is_core;
+    CC_STAGE(&run, 0.8, label_components, kept, n, search, labels);
+    attach_borders(&run, kept, n, search, labels);
+    if (cc_ok(&run)) {
+        cc_dedup_expand(&dedup, labels, sizeof *labels);
+        cc_dedup_expand(&dedup, is_core, sizeof *is_core);
+    }
+    cc_dedup_close(&dedup);
+    return cc_end(&run);
+}
+
+catclust_status catclust_dbscan(const catclust_source *source, const double *weights, double radius,
+                                double min_samples, int32_t *labels, bool *is_core,
+                                const catclust_options *options) {
+    cc_run run = cc_begin(options);
+    const cc_checked checked = cc_check_source(&run, source, weights);
+    if (!is_core) is_core = CC_NEW(&run.arena, bool, checked.n_rows);
+    CC_STAGE(&run, 1, cc_dbscan, source, checked.weights, radius, min_samples, CC_QUICKEST, labels,
+             is_core);
     return cc_end(&run);
 }

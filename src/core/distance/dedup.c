@@ -93,26 +93,27 @@ static bool find_copies(cc_run *run, const catclust_table *table, int64_t most, 
     return cc_ok(run);
 }
 
-static bool may_deduplicate(const catclust_source *source, const double *weights) {
-    if (source->matrix || source->queries || !source->rows || !source->metric ||
-        source->metric->spec.level_term == CATCLUST_GOODALL)
-        return false;
-    for (int64_t row = 0; weights && row < source->rows->n_rows; row++)
-        if (!(weights[row] >= 1)) return false;
-    return true;
-}
-
 void cc_deduplicate(cc_run *run, const catclust_source *source, const double *weights,
                     cc_dedup *self) {
+    int64_t n = source->rows && !source->matrix ? source->rows->n_rows : 0;
+    for (int64_t row = 0; weights && row < n; row++)
+        if (!(weights[row] >= 1)) n = 0;
+    cc_fold_copies(run, source, weights, n / 2, self);
+}
+
+void cc_fold_copies(cc_run *run, const catclust_source *source, const double *weights, int64_t most,
+                    cc_dedup *self) {
     *self = (cc_dedup){*source, weights};
-    if (!may_deduplicate(source, weights)) return;
+    if (most < 1 || source->matrix || source->queries || !source->rows || !source->metric ||
+        source->metric->spec.level_term == CATCLUST_GOODALL)
+        return;
     const int64_t n = source->rows->n_rows;
     const cc_arena mark = run->arena;
     cc_dedup distinct = {.n_given = n, .first_unrelated = INT64_MAX};
-    distinct.firsts = CC_NEW(&run->arena, int64_t, n / 2);
+    distinct.firsts = CC_NEW(&run->arena, int64_t, most);
     distinct.inverse = CC_NEW(&run->arena, int64_t, n);
-    double *totals = CC_NEW(&run->arena, double, n / 2);
-    if (!find_copies(run, source->rows, n / 2, &distinct)) {
+    double *totals = CC_NEW(&run->arena, double, most);
+    if (!find_copies(run, source->rows, most, &distinct)) {
         cc_arena_rewind(&run->arena, mark);
         return;
     }

@@ -19,6 +19,10 @@ typedef struct {
 void cc_deduplicate(cc_run *run, const catclust_source *source, const double *weights,
                     cc_dedup *self);
 
+/* The same for any weights, if at most `most` rows are left. */
+void cc_fold_copies(cc_run *run, const catclust_source *source, const double *weights, int64_t most,
+                    cc_dedup *self);
+
 /* Turns a value per kept row into one per given row, in place. */
 void cc_dedup_expand(const cc_dedup *self, void *values, size_t size);
 

@@ -21,6 +21,13 @@ bool cc_tree_may_pay(const catclust_source *source, int64_t n_queries) {
            (double)n_queries * scan_ns(source) > SCANS_PER_BUILD * cc_tree_ns(source);
 }
 
+const cc_tree *cc_shared_tree(cc_run *run, const catclust_source *source, int64_t n_queries,
+                              cc_route route) {
+    if (!cc_ok(run) || route == CC_BY_SCAN || !cc_tree_suits(source)) return NULL;
+    return route == CC_BY_TREE || cc_tree_may_pay(source, n_queries) ? cc_tree_new(run, source)
+                                                                     : NULL;
+}
+
 static int64_t query_of(const cc_search *search, int64_t i) {
     return search->queries ? search->queries[i] : i;
 }
@@ -92,13 +99,12 @@ cc_walk *cc_choose_walks(cc_run *run, const catclust_source *source, cc_search s
     if (!cc_ok(run) || search.route == CC_BY_SCAN || !cc_tree_suits(source)) return NULL;
     const int64_t n_queries = cc_query_table(source)->n_rows;
     if (!search.queries) search.n_queries = n_queries;
-    const bool is_forced = search.route == CC_BY_TREE;
-    if (!search.n_queries || !cc_search_is_valid(&search, n_queries) ||
-        !(is_forced || search.tree || cc_tree_may_pay(source, search.n_queries)))
-        return NULL;
+    if (!search.n_queries || !cc_search_is_valid(&search, n_queries)) return NULL;
     const cc_arena mark = run->arena;
-    cc_walk *walks =
-        cc_walks_new(run, source, search.tree ? search.tree : cc_tree_new(run, source));
+    if (!search.tree) search.tree = cc_shared_tree(run, source, search.n_queries, search.route);
+    if (!search.tree) return NULL;
+    const bool is_forced = search.route == CC_BY_TREE;
+    cc_walk *walks = cc_walks_new(run, source, search.tree);
     if (walks && (beats_scan(run, walks, &search, k) || is_forced) && cc_ok(run)) return walks;
     cc_arena_rewind(&run->arena, mark);
     return NULL;

@@ -8,6 +8,11 @@
 /* Whether so many queries would take far longer to scan for than a tree takes to build. */
 bool cc_tree_may_pay(const catclust_source *source, int64_t n_queries);
 
+/* A tree in the run's arena for several searches to share, or null if so many queries cannot repay
+ * one, if the route is a scan, or if the run fails. */
+const cc_tree *cc_shared_tree(cc_run *run, const catclust_source *source, int64_t n_queries,
+                              cc_route route);
+
 /* Walks for a search, on its tree or a new one. Null if a scan is quicker, if anything is invalid,
  * or if the run fails. It tries a few queries for their k nearest rows, or for all in reach if k is
  * 0. */

@@ -357,8 +357,8 @@ static void prepare(boruvka *self) {
 bool cc_span_by_index(cc_run *run, const catclust_source *source, cc_spanning_spec spec,
                       double budget_ns, cc_merge *edges) {
     const int64_t n = cc_count_leaves(source);
-    cc_walk *walks =
-        cc_choose_walks(run, source, (cc_search){INFINITY, true, .route = spec.route}, N_LISTED);
+    cc_walk *walks = cc_choose_walks(
+        run, source, (cc_search){INFINITY, true, .tree = spec.tree, spec.route}, N_LISTED);
     if (!walks || LEAST_SEARCHES * (double)n * walks->query_ns > budget_ns) return false;
     boruvka self = {run, walks->tree, walks, spec, budget_ns / run->n_threads};
     prepare(&self);

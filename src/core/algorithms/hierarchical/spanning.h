@@ -18,6 +18,7 @@ typedef struct {
     const int64_t *neighbours;
     const double *distances;
     cc_route route;
+    const struct cc_tree *tree; /* null, or one of the source's rows, to save building it */
 } cc_spanning_spec;
 
 /* Writes the n - 1 edges in order, with a < b. Equal rows are quicker if deduplicated first. */

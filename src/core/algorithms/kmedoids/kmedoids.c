@@ -1,16 +1,19 @@
 /* PAM (Kaufman and Rousseeuw, 1990) and FasterPAM (Schubert and Rousseeuw, 2021): starts, swaps
  * and restarts. The swap costs propose candidates, and the assignment has the last word. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "algorithms/kmedoids/kmedoids.h"
 #include "algorithms/kmedoids/swap_cost.h"
+#include "distance/checked.h"
 #include "distance/dedup.h"
 #include "runtime/random.h"
+#include "runtime/stage.h"
 
 typedef struct {
     cc_run *run;
-    const cc_medoid_plan *plan;
+    const catclust_medoid_spec *plan;
     cc_assignment assignment;
     cc_swap_costs swaps;
     cc_random random;
@@ -61,15 +64,16 @@ static int64_t draw_row(search *self, bool by_cost) {
     return cc_locate(self->chances, assignment->n_rows, &target);
 }
 
-static void start(search *self, cc_medoid_start method) {
+static void start(search *self, catclust_medoid_start method) {
     cc_assignment *assignment = &self->assignment;
     cc_assignment_clear(assignment);
     for (int32_t m = 0; m < self->plan->n_given; m++)
         cc_add_medoid(assignment, self->plan->given[m]);
     while (assignment->n_medoids < self->plan->n_medoids && assignment->cost > 0 &&
            cc_ok(self->run)) {
-        int64_t row = method == CC_MEDOIDS_BUILD ? best_of_pass(self, self->swaps.if_added) : -1;
-        if (row < 0) row = draw_row(self, method != CC_MEDOIDS_RANDOM);
+        int64_t row =
+            method == CATCLUST_MEDOIDS_BUILD ? best_of_pass(self, self->swaps.if_added) : -1;
+        if (row < 0) row = draw_row(self, method != CATCLUST_MEDOIDS_RANDOM);
         if (row < 0) break;
         cc_add_medoid(assignment, row);
     }
@@ -114,7 +118,7 @@ static int32_t swap_eagerly(search *self) {
     return (int32_t)cc_ceil_div(step, n_stripes);
 }
 
-static bool is_valid(const cc_medoid_plan *plan, const catclust_source *source) {
+static bool is_valid(const catclust_medoid_spec *plan, const catclust_source *source) {
     for (int32_t m = 0; m < plan->n_given; m++)
         if (plan->given[m] < 0 || plan->given[m] >= source->n_rows) return false;
     return !source->queries && source->n_queries == source->n_rows &&
@@ -122,7 +126,8 @@ static bool is_valid(const cc_medoid_plan *plan, const catclust_source *source) 
 }
 
 static void search_all(cc_run *run, const catclust_source *source, const double *weights,
-                       const cc_medoid_plan *plan, int64_t *medoids, cc_medoid_result *result) {
+                       const catclust_medoid_spec *plan, int64_t *medoids,
+                       catclust_medoid_result *result) {
     search self = {run, plan, cc_assignment_new(run, source, weights, plan->n_medoids),
                    .random = {plan->seed}};
     cc_assignment *assignment = &self.assignment;
@@ -138,25 +143,80 @@ static void search_all(cc_run *run, const catclust_source *source, const double 
         int32_t n_iterations = plan->eager ? swap_eagerly(&self) : swap_after_each_pass(&self);
         if (!cc_is_cheaper(assignment->cost, least)) continue;
         least = assignment->cost;
-        *result = (cc_medoid_result){assignment->n_medoids, n_iterations};
+        *result = (catclust_medoid_result){assignment->n_medoids, n_iterations};
         memcpy(medoids, assignment->medoids, (size_t)assignment->n_medoids * sizeof *medoids);
     }
     cc_require(run, isfinite(least)); /* the costs may overflow */
 }
 
 catclust_status cc_find_medoids(const catclust_source *source, const double *weights,
-                                const cc_medoid_plan *plan, int64_t *medoids,
-                                cc_medoid_result *result, const catclust_options *options) {
+                                const catclust_medoid_spec *plan, int64_t *medoids,
+                                catclust_medoid_result *result, const catclust_options *options) {
     if (!source || !plan || !medoids || !result || plan->n_medoids < 1) return CATCLUST_INVALID;
     cc_run run = cc_begin(options);
     cc_dedup dedup = {*source, weights};
     if (!plan->n_given) cc_deduplicate(&run, source, weights, &dedup);
-    cc_medoid_plan own = *plan;
+    catclust_medoid_spec own = *plan;
     if (dedup.firsts && own.n_medoids <= dedup.n_given)
         own.n_medoids = (int32_t)cc_min(own.n_medoids, dedup.n_kept);
     search_all(&run, &dedup.source, dedup.weights, &own, medoids, result);
     for (int32_t m = 0; dedup.firsts && cc_ok(&run) && m < result->n_medoids; m++)
         medoids[m] = dedup.firsts[medoids[m]];
     cc_dedup_close(&dedup);
+    return cc_end(&run);
+}
+
+static int compare_rows(const void *a, const void *b) {
+    const int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static bool is_sound(const catclust_medoid_spec *spec, int64_t n_rows) {
+    if (spec->n_medoids < 1 || spec->n_medoids > n_rows || spec->n_given < 0 ||
+        spec->n_given > spec->n_medoids || (spec->n_given && !spec->given))
+        return false;
+    for (int32_t m = 0; m < spec->n_given; m++)
+        for (int32_t other = 0; other < m; other++)
+            if (spec->given[m] == spec->given[other]) return false;
+    return (unsigned)spec->first_start <= CATCLUST_MEDOIDS_RANDOM &&
+           (unsigned)spec->later_start <= CATCLUST_MEDOIDS_RANDOM && spec->spare_bytes >= 0;
+}
+
+/* Labels the rows, and gives their cost. This is slight beside the search, so it is serial. */
+static double label_rows(cc_run *run, const catclust_source *source, cc_checked checked,
+                         const int64_t *medoids, int32_t k, int32_t *labels) {
+    cc_reader *reader = cc_readers_new(run, source, 1);
+    double *nearest = CC_NEW(&run->arena, double, checked.n_rows), cost = 0;
+    for (int32_t first = 0; first < k && cc_continue(run); first += CC_BATCH) {
+        cc_reader_load(reader, medoids, first, k);
+        for (int64_t tile = 0; tile < reader->n_tiles; tile++) {
+            _Alignas(64) double distances[CC_BATCH][CC_TILE];
+            cc_read_distances(reader, tile, distances);
+            for (int q = 0; q < reader->count; q++)
+                for (int r = 0; r < cc_rows_in_tile(checked.n_rows, tile); r++) {
+                    const int64_t row = tile * CC_TILE + r;
+                    if (first + q == 0 || distances[q][r] < nearest[row])
+                        nearest[row] = distances[q][r], labels[row] = first + q;
+                }
+        }
+    }
+    if (!cc_ok(run)) return 0;
+    for (int32_t m = 0; m < k; m++) labels[medoids[m]] = m;
+    for (int64_t row = 0; row < checked.n_rows; row++)
+        cost += cc_weight(checked.weights, row) * nearest[row];
+    return cost;
+}
+
+catclust_status catclust_kmedoids(const catclust_source *source, const double *weights,
+                                  const catclust_medoid_spec *spec, int64_t *medoids,
+                                  int32_t *labels, catclust_medoid_result *result,
+                                  const catclust_options *options) {
+    cc_run run = cc_begin(options);
+    const cc_checked checked = cc_check_source(&run, source, weights);
+    cc_require(&run, checked.is_square && spec && is_sound(spec, checked.n_rows) && labels);
+    CC_STAGE(&run, 1, cc_find_medoids, source, checked.weights, spec, medoids, result);
+    if (!cc_ok(&run) || !cc_require(&run, result->n_medoids > 0)) return cc_end(&run);
+    qsort(medoids, (size_t)result->n_medoids, sizeof *medoids, compare_rows);
+    result->cost = label_rows(&run, source, checked, medoids, result->n_medoids, labels);
     return cc_end(&run);
 }

@@ -5,8 +5,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "catclust/silhouette.h"
+#include "distance/checked.h"
 #include "distance/dedup.h"
 #include "model/centres.h"
+#include "runtime/stage.h"
 #include "summary/summary.h"
 
 enum {
@@ -218,5 +221,35 @@ catclust_status cc_silhouettes(const catclust_source *source, const int32_t *lab
                                  : means_from_summaries(&run, source->rows, &self));
     if (!is_done) means_from_distinct_rows(&run, source, &self);
     for (int64_t row = 0; row < n; row++) silhouettes[row] = silhouette(&self, row);
+    return cc_end(&run);
+}
+
+static void require_every_cluster(cc_run *run, const int32_t *labels, int64_t n, int32_t k) {
+    bool *occurs = CC_NEW(&run->arena, bool, k);
+    for (int64_t row = 0; occurs && row < n; row++)
+        if (labels[row] >= 0 && labels[row] < k) occurs[labels[row]] = true;
+    for (int32_t c = 0; occurs && c < k; c++) cc_require(run, occurs[c]);
+}
+
+catclust_status catclust_silhouette(const catclust_source *source, const double *weights,
+                                    const int32_t *labels, int32_t n_clusters, double *silhouettes,
+                                    double *mean, const catclust_options *options) {
+    cc_run run = cc_begin(options);
+    const cc_checked checked = cc_check_source(&run, source, weights);
+    const int64_t n = checked.n_rows;
+    if (!cc_ok(&run) || !cc_require(&run, labels && n_clusters >= 2 && n_clusters <= n &&
+                                              (!weights || source->matrix)))
+        return cc_end(&run);
+    require_every_cluster(&run, labels, n, n_clusters);
+    if (!silhouettes) silhouettes = CC_NEW(&run.arena, double, n);
+    CC_STAGE(&run, 1, cc_silhouettes, source, labels, n_clusters, checked.weights, silhouettes);
+    if (!mean || !cc_ok(&run)) return cc_end(&run);
+    double sum = 0, total = 0;
+    for (int64_t row = 0; row < n; row++) {
+        if (labels[row] < 0) continue;
+        sum += cc_weight(checked.weights, row) * silhouettes[row];
+        total += cc_weight(checked.weights, row);
+    }
+    *mean = sum / total;
     return cc_end(&run);
 }

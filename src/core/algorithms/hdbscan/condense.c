@@ -3,7 +3,7 @@
  * The tree is condensed from its shortest edges up, so no dendrogram is built. All the edges of one
  * length are joined before any component is judged. The result is therefore that of the graph's
  * level sets, whichever of the minimum spanning trees is given. */
-#include "algorithms/hdbscan.h"
+#include "algorithms/hdbscan/condense.h"
 
 #include <math.h>
 
@@ -44,7 +44,7 @@ static double lambda_of(const condensing *self, double length) {
 }
 
 /* Moves a cluster's birth back to `lambda`. Its weight has not changed in between. */
-static void prolong(cc_condensed_cluster *cluster, double lambda) {
+static void prolong(catclust_condensed_cluster *cluster, double lambda) {
     cluster->stability += cluster->size * (cluster->birth - lambda);
     cluster->birth = lambda;
 }
@@ -54,7 +54,8 @@ static bool open_cluster(condensing *self, component *whole, double lambda) {
     cc_condensed_tree *tree = self->tree;
     if (!cc_require(self->run, tree->n_clusters < tree->capacity)) return false;
     const int32_t opened = (int32_t)tree->n_clusters++;
-    tree->clusters[opened] = (cc_condensed_cluster){lambda, lambda, .parent = NONE, .label = NONE};
+    tree->clusters[opened] =
+        (catclust_condensed_cluster){lambda, lambda, .parent = NONE, .label = NONE};
     for (int32_t c = whole->clusters; c != NONE && tree->clusters[c].parent == NONE;
          c = self->next_cluster[c]) {
         prolong(&tree->clusters[c], lambda);
@@ -69,7 +70,7 @@ static void settle(condensing *self, component *whole, double lambda) {
     bool goes_on =
         whole->clusters != NONE && self->next_cluster[whole->clusters] == whole->clusters;
     if (!goes_on && !open_cluster(self, whole, lambda)) return;
-    cc_condensed_cluster *cluster = &self->tree->clusters[whole->clusters];
+    catclust_condensed_cluster *cluster = &self->tree->clusters[whole->clusters];
     prolong(cluster, lambda);
     cluster->size = whole->weight;
     if (whole->loose == NONE) return;
@@ -180,7 +181,7 @@ static void find_owners(cc_arena *arena, const cc_condensed_tree *tree,
     bool *splits = CC_NEW(arena, bool, tree->n_clusters);
     if (arena->failed) return;
     for (int32_t c = 0; c <= root; c++) {
-        const cc_condensed_cluster *own = &tree->clusters[c];
+        const catclust_condensed_cluster *own = &tree->clusters[c];
         bool wins = selection.leaves ? !splits[c] : own->stability * TIE >= best_below[c];
         owners[c] = wins && (c < root || selection.allow_root) ? c : NONE;
         if (c == root) break;
@@ -200,14 +201,14 @@ catclust_status cc_select_clusters(cc_condensed_tree *tree, int64_t n_rows,
     find_owners(&run.arena, tree, selection, owners);
     if (!cc_ok(&run)) return cc_end(&run);
 
-    cc_condensed_cluster *clusters = tree->clusters;
+    catclust_condensed_cluster *clusters = tree->clusters;
     for (int64_t c = 0; c < tree->n_clusters; c++) clusters[c].label = NONE;
     for (int64_t row = 0; row < n_rows; row++) {
         const int32_t owner = owners[tree->row_clusters[row]];
         labels[row] = NONE;
         strengths[row] = 0;
         if (owner == NONE) continue;
-        cc_condensed_cluster *own = &clusters[owner];
+        catclust_condensed_cluster *own = &clusters[owner];
         const double lambda = tree->row_lambdas[row];
         if (own->parent == NONE && lambda < own->death) continue;
         if (own->label == NONE) own->label = n_labels++;

@@ -1,10 +1,7 @@
 /* HDBSCAN's condensed tree, and the clusters that are selected from it. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "catclust/options.h"
+#include "catclust/density.h"
 
 /* A minimum spanning tree under mutual reachability. */
 typedef struct {
@@ -15,17 +12,8 @@ typedef struct {
     const double *weights; /* per row, or null */
 } cc_reachability_tree;
 
-/* Lambda is 1 / distance. A distance of 0 counts as the least positive one in the spanning tree. */
 typedef struct {
-    double birth, death; /* the lambdas at which it leaves its parent, and splits or dissolves */
-    double size;         /* its weight at birth */
-    double stability;    /* the integral of its weight over lambda */
-    int32_t parent;      /* a later cluster, or -1 for the root, which is the last */
-    int32_t label;       /* of the selected cluster that it is or is part of, or -1 */
-} cc_condensed_cluster;
-
-typedef struct {
-    cc_condensed_cluster *clusters;
+    catclust_condensed_cluster *clusters;
     int64_t capacity;      /* twice the clusters of the least size that the rows could make */
     int32_t *row_clusters; /* per row: the last cluster that holds it */
     double *row_lambdas;   /* per row: when it falls out of that */
