@@ -22,7 +22,7 @@ LAYERS = [
     "_cluster",
     "metrics",
     "_analysis",
-    "_saving _sql datasets plot",
+    "_saving _scoring _sql datasets plot",
     "__init__",
 ]
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names.split()}

@@ -63,6 +63,8 @@ from ._report import DataWarning as DataWarning
 from ._report import LongCallWarning as LongCallWarning
 from ._saving import load as load
 from ._saving import save as save
+from ._scoring import Scorer as Scorer
+from ._scoring import load_scorer as load_scorer
 from ._sql import to_sql as to_sql
 from ._table.column import Column as Column
 from ._table.errors import CellError as CellError

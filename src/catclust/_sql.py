@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from catclust._analysis.recency import Backdated, DateLike, _date_columns
+from catclust._analysis.recency import Backdated, DateLike
 from catclust._checks import check_choice
 from catclust._lazy import require_extra
 from catclust._model.scorer.compiler import compile_model
@@ -83,7 +83,7 @@ def _elapsed(model: Any, reference_date: DateLike) -> dict[int, float]:
         return {}
     if not hasattr(model, "reference_date_"):
         raise TypeError("reference_date is for a segmentation or a typing tool.")
-    dates = _date_columns(model.model_.schema_)
+    dates = model.model_.schema_._dates
     if not dates and hasattr(model, "ranking_"):  # a typing tool may have left the dates out
         return {}
     elapsed = Backdated.of(model.model_, model.reference_date_, reference_date).elapsed

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo
 
@@ -10,11 +10,13 @@ import numpy as np
 
 from catclust._analysis.preparation import listed
 from catclust._fit.base import Clusterer
+from catclust._fit.records import is_few, label_few, label_one, table_of_one
 from catclust._model.base import Model
 from catclust._report import warn
 from catclust._table.cells import as_numbers
 from catclust._table.column import Column
 from catclust._table.kinds import measurements
+from catclust._table.read.records import as_record, fields_of
 from catclust._table.schema import Schema
 from catclust._table.table import Table, match_table
 from catclust._table.values import as_number, from_number, normalise, parse
@@ -27,21 +29,12 @@ _LONG_AGO = 3 * 365 * 86400
 _MANY = 0.02  # of the rows; fewer may be stand-ins for "never"
 
 
-def _date_columns(schema: Schema) -> dict[int, Column]:
-    """Find the dates that age: a cyclic one is a season or an hour."""
-    return {
-        j: c
-        for j, c in enumerate(schema.columns)
-        if c.is_measured and "date" in c.unit and c.weight and not (c.period or c.is_empty)
-    }
-
-
 def _check_date(given: DateLike, schema: Schema) -> date:
     """Read a date, and put one with no zone on the clock of the table's own."""
     (value,) = normalise([parse(given) if isinstance(given, str) else given])
     if not isinstance(value, date):
         raise ValueError(f"reference_date must be a date, such as '2024-03-31', not {given!r}.")
-    if not (columns := _date_columns(schema).values()):
+    if not (columns := schema._dates.values()):
         raise ValueError("reference_date was given, but the segments rest on no column of dates.")
     zone = next(filter(None, (column.timezone for column in columns)), None)
     if zone is None or getattr(value, "tzinfo", None):
@@ -52,7 +45,7 @@ def _check_date(given: DateLike, schema: Schema) -> date:
 
 def choose_reference(given: DateLike, table: Table, rows: Array, notes: list[str]) -> date | None:
     """Take the date that was given, or else the latest in these rows, and make a note of it."""
-    columns = _date_columns(table.schema)
+    columns = table.schema._dates
     if given is not None:
         reference = _check_date(given, table.schema)
     elif (reference := _latest(table, rows)) is None:  # type: ignore[assignment]
@@ -65,7 +58,7 @@ def choose_reference(given: DateLike, table: Table, rows: Array, notes: list[str
 
 def _latest(table: Table, rows: Array) -> date | None:
     ends = []
-    for j, column in _date_columns(table.schema).items():
+    for j, column in table.schema._dates.items():
         cells = table.cells[j]
         assert cells is not None
         if not np.isnan(end := np.fmax.reduce(measurements(column, cells)[rows])):
@@ -86,7 +79,7 @@ class Backdated(Model):
     def of(cls, estimator: Clusterer, fitted: date | None, given: DateLike) -> "Backdated":
         """Count from the fit's reference date or, in a file that has none, its latest date."""
         schema = estimator.schema_
-        latest = max((c.high + c.offset for c in _date_columns(schema).values()), default=0.0)
+        latest = max((c.high + c.offset for c in schema._dates.values()), default=0.0)
         reference = latest if fitted is None else _seconds(fitted)
         elapsed = None if given is None else _seconds(_check_date(given, schema)) - reference
         if reference == latest and (elapsed or 0) > _LONG_AGO:
@@ -106,7 +99,7 @@ class Backdated(Model):
         """Read new rows, and move their dates back."""
         table = match_table(X, self.schema, owner)
         cells = list(table.cells)
-        for j, column in _date_columns(self.schema).items():
+        for j, column in self.schema._dates.items():
             found = cells[j]
             assert found is not None
             if self.elapsed is None:
@@ -117,14 +110,53 @@ class Backdated(Model):
                 cells[j] = replace(numbers, values=moved, exact=None, clock=None)
         return replace(table, cells=tuple(cells))
 
-    def _warn_if_late(self, column: Column, seconds: Array) -> None:
-        if self.model.n_clusters < 2:
-            return
+    def move(self, record: Any) -> Any:
+        """Do as `read` does to one record, or give None if that would warn or round otherwise."""
+        schema = self.schema
+        if schema.named and (fields := fields_of(type(record))):
+            if not set(fields).issuperset(c.name for c in schema.columns if not c.is_ignored):
+                return None
+            record = dict(zip(fields, record, strict=True))
+        is_dict = isinstance(record, dict)
+        if not (schema.named if is_dict else len(record) == len(schema.columns)):
+            return None
+        moved: Any = dict(record) if is_dict else list(record)
+        for j, column in schema._dates.items():
+            key = column.name if is_dict else j
+            (cell,) = normalise([moved.get(key) if is_dict else moved[key]])
+            if cell is None:
+                continue
+            if (found := self._move_date(column, cell)) is None:
+                return None
+            moved[key] = found
+        return moved
+
+    def _move_date(self, column: Column, cell: Any) -> date | None:
+        value = parse(cell) if isinstance(cell, str) else cell
+        if not isinstance(value, date) or column.missing_values:
+            return None
+        if self.elapsed is None:
+            return value if _seconds(value) - column.offset < self._late(column) - 1 else None
+        if self.elapsed % 1 or _seconds(value) % 1 or column.offset:
+            return None
+        if not isinstance(value, datetime):
+            value = datetime.combine(value, datetime.min.time())
+        try:
+            return (value.astimezone(UTC) if value.tzinfo else value) - timedelta(0, self.elapsed)
+        except OverflowError:
+            return None
+
+    def _late(self, column: Column) -> float:
+        """Give the number beyond which a date is later than the reference date allows."""
         spread = (
             column.std if column.is_continuous else np.std(column.edges if len(column.edges) else 0)
         )
-        last = np.fmax(self.reference - column.offset, column.high)
-        if np.sum(seconds > last + _LATE * spread) > _MANY * np.sum(~np.isnan(seconds)):
+        return float(np.fmax(self.reference - column.offset, column.high) + _LATE * spread)
+
+    def _warn_if_late(self, column: Column, seconds: Array) -> None:
+        if self.model.n_clusters < 2:
+            return
+        if np.sum(seconds > self._late(column)) > _MANY * np.sum(~np.isnan(seconds)):
             day = from_number(self.reference, "datetime", column.timezone)
             warn(
                 f"Column {column.name!r} has dates after {day:%Y-%m-%d}, from which the segments "
@@ -143,8 +175,27 @@ def _seconds(moment: date) -> float:
 
 def predict_as_of(estimator: Clusterer, X: TableLike, fitted: date | None, given: DateLike) -> Any:
     """Predict as the estimator does, be it lazily, with the dates counted back."""
-    if given is None and not _date_columns(estimator.schema_):
+    if given is None and not estimator.schema_._dates:
         return estimator.predict(X)
+    model = Backdated.of(estimator, fitted, given)
+    if type(X) is list and is_few(X):
+        labels = label_few(estimator, list(map(model.move, X)))  # a None is no record
+        if labels is not None:
+            return labels
     twin = copy.copy(estimator)
-    twin._model_ = Backdated.of(estimator, fitted, given)
+    twin._model_ = model
     return twin._predict(X)
+
+
+def predict_one_as_of(
+    estimator: Clusterer, record: Any, fitted: date | None, given: DateLike
+) -> int:
+    """Label one record as the estimator does, with the dates counted back."""
+    schema = estimator.schema_
+    if given is None and not schema._dates:
+        return estimator.predict_one(record)
+    record, model = as_record(record, named=schema.named), Backdated.of(estimator, fitted, given)
+    moved = model.move(record) if isinstance(record, dict | list | tuple) else None
+    if moved is not None and (label := label_one(estimator, moved)) is not None:
+        return label
+    return int(model.predict(table_of_one(record), type(estimator).__name__)[0])

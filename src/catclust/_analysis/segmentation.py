@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from catclust._analysis.describe import Description
 from catclust._analysis.drift import Drift, Tally, compare
-from catclust._analysis.recency import Backdated, DateLike, predict_as_of
+from catclust._analysis.recency import Backdated, DateLike, predict_as_of, predict_one_as_of
 from catclust._analysis.reportable import Reportable
 from catclust._analysis.select_k import Selection
 from catclust._analysis.stability import Stability
@@ -124,6 +124,19 @@ class Segmentation(Tabular, Reportable):
             X = gather(X, self.model_.schema_, match=True)
         labels = self._renumber(predict_as_of(self.model_, X, self.reference_date_, reference_date))
         return (labels, self.unseen_levels(X)) if return_unseen else labels
+
+    def predict_one(self, record: Any, *, reference_date: DateLike = None) -> int:
+        """Give the segment of one new row, with the label, errors and warnings of `predict`.
+
+        Parameters
+        ----------
+        record : dict, named tuple, pandas Series or row of cells
+            As in `Clusterer.predict_one`.
+        reference_date : date or ISO text, optional
+            As in `predict`.
+        """
+        label = predict_one_as_of(self.model_, record, self.reference_date_, reference_date)
+        return label if label < 0 or self.numbering_ is None else int(self.numbering_[label])
 
     def _read(
         self, X: TableLike, reference_date: DateLike, weights: ArrayLike | None = None

@@ -14,16 +14,18 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from catclust._analysis.recency import DateLike, predict_as_of
+from catclust._analysis.recency import DateLike, predict_as_of, predict_one_as_of
 from catclust._analysis.wording import format_column
 from catclust._cluster.latent_class import LatentClass
 from catclust._fit import m_step
+from catclust._fit.records import table_of_one
 from catclust._model.mixture import safe_log
 from catclust._model.summaries import Summaries
 from catclust._numeric import effective_weights
 from catclust._sampling import sample_rows
 from catclust._table.errors import NoRowsError
 from catclust._table.read.lazy import is_lazy
+from catclust._table.read.records import as_record
 from catclust._table.read.source import RawTable
 from catclust._table.schema import Schema
 from catclust._table.table import Table, open_table
@@ -83,8 +85,7 @@ class TypingTool(Tabular):
             As in `Segmentation.predict`. It is not used if none of the columns holds dates.
         """
         schema = self.model_.schema_
-        if not any("date" in column.unit and not column.period for column in schema.columns):
-            reference_date = None
+        reference_date = reference_date if schema._dates else None
         if not (schema.named or is_lazy(X)):
             try:
                 X = self._own_columns(open_table(X))
@@ -92,6 +93,27 @@ class TypingTool(Tabular):
                 return np.empty(0, np.int32)
         labels: Labels = predict_as_of(self.model_, X, self.reference_date_, reference_date)
         return labels
+
+    def predict_one(self, record: Any, *, reference_date: DateLike = None) -> int:
+        """Give the segment of one new row, with the label, errors and warnings of `predict`.
+
+        Parameters
+        ----------
+        record : dict, named tuple, pandas Series or row of cells
+            As in `Clusterer.predict_one`. Only `columns_` are read.
+        reference_date : date or ISO text, optional
+            As in `predict`.
+        """
+        schema = self.model_.schema_
+        if not schema.named:
+            record = as_record(record, named=False)
+            if not isinstance(record, list | tuple):
+                return int(self.predict(table_of_one(record), reference_date=reference_date)[0])
+            if len(record) == self.n_features_in_:
+                positions: Any = schema.names
+                record = [record[j] for j in positions]
+        given = reference_date if schema._dates else None
+        return predict_one_as_of(self.model_, record, self.reference_date_, given)
 
     def _own_columns(self, source: RawTable) -> RawTable:
         if len(source.names) != self.n_features_in_:

@@ -16,6 +16,7 @@ from sklearn.utils import Tags
 
 from catclust._checks import check_count, check_weights, is_estimator
 from catclust._distance.metric import is_precomputed
+from catclust._fit.records import label_few, label_one, table_of_one
 from catclust._model.base import Model
 from catclust._report import warn
 from catclust._table.blocks import NO_BLOCKS, require_support
@@ -24,6 +25,7 @@ from catclust._table.errors import NoRowsError, NothingObservedError, rows_numbe
 from catclust._table.growth import grow_table
 from catclust._table.read.containers import is_dask
 from catclust._table.read.lazy import batches, is_lazy
+from catclust._table.read.records import as_record
 from catclust._table.schema import Schema
 from catclust._table.table import Table, fit_table, gather, match_table, open_table, schema_of
 from catclust._typing import Array, Labels, TableLike
@@ -143,6 +145,8 @@ class Estimator(BaseEstimator):
     def _predict(self, X: TableLike, dtype: DTypeLike = np.int32) -> Array:
         """Ask the model now, or plan to ask it about each partition of a Dask frame."""
         model, owner = self._model_, type(self).__name__
+        if type(X) is not np.ndarray and (few := label_few(self, X)) is not None:
+            return few
         if type(X) is np.ndarray or not is_dask(X):
             return self._score_rows(model.predict, X, dtype=dtype)
         if is_precomputed(getattr(self, "metric", None)):
@@ -261,6 +265,29 @@ class Clusterer(ClusterMixin, Estimator, ABC):
             frame gives a lazy series.
         """
         return self._predict(X)
+
+    def predict_one(self, record: Any) -> int:
+        """Give the cluster of one new row, with the label, errors and warnings of `predict`.
+
+        Centres, medoids, latent classes, TwoStep and maps take microseconds.
+
+        Parameters
+        ----------
+        record : dict, named tuple, pandas Series, or row of cells in the fitted order
+            A dictionary may be as JSON gives it: an omitted key or None is a gap, dates are ISO
+            text, and a set is a list.
+
+        Examples
+        --------
+        >>> import catclust as cc
+        >>> people = {"plan": ["basic", "basic", "pro", "pro"], "age": [21, 25, 58, 64]}
+        >>> cc.KPrototypes(2, init="cao").fit(people).predict_one({"age": 70})
+        1
+        """
+        if type(record) is not dict:
+            record = as_record(record, named=hasattr(self, "schema_") and self.schema_.named)
+        label = label_one(self, record)
+        return int(self.predict(table_of_one(record))[0]) if label is None else label
 
     def _prepare(self, X: TableLike, sample_weight: ArrayLike | None) -> Sample:
         return self._encode(X, sample_weight)

@@ -26,6 +26,7 @@ FEW_VALUES = 20  # a column with no more distinct values than this can pass for 
 _SAMPLE = 1000
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|key|index|no|nr|number)|^unnamed: \d+)$|[a-z](Id|ID)$")
 _DECORATION = re.compile(r"(?m)\.$|</?\w+>|\*\*|\x1b\[[\d;]*m|[\u200b\ufeff]")
+_DECORATION_START = re.compile("[.<*\x1b\u200b\ufeff]")
 _GAPS_AMONG_WORDS = {"?", "??", "n/a", "n.a.", "n.a", "#n/a", "null", "nan", "<na>", "\\n"}
 _HIGH_CODES = {9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9997, 9998, 9999, 99999, 999999}
 _LOW_CODES = {-7, -8, -9, -66, -77, -88, -97, -98, -99, -999, -9999}
@@ -227,7 +228,7 @@ def _case(column: Column, cells: Cells) -> str | None:
 def _decoration(column: Column, cells: Cells) -> str | None:
     """Find a level that is another one with markup or a full stop."""
     texts = [level for level in column.levels[:_SAMPLE] if isinstance(level, str)]
-    for text in texts if _DECORATION.search("\n".join(texts)) else ():
+    for text in texts if _DECORATION_START.search("".join(texts)) else ():
         if (plain := _DECORATION.sub("", text)) != text and plain in texts:
             return (
                 f"Column {column.name!r} has both {brief(plain)} and {brief(text)}, which count as "
@@ -320,9 +321,8 @@ def warn_of_unseen(column: Column, coded: Coded, codes: Array, *, has_order: boo
             f"Column {column.name!r} holds numbers such as {value!r}, but its levels are labels "
             f"such as {column.levels[0]!r}, so none of them matches."
         )
-    elif column.unseen <= _SAMPLE:  # the cost of a batch must not grow with the model
+    elif known := folded_levels(column):
         unseen = [coded.values[i] for i in np.flatnonzero(codes == column.unseen)[:_SAMPLE]]
-        known = {fold(level): level for level in column.levels if isinstance(level, str)}
         for text in unseen:
             if isinstance(text, str) and fold(text) in known:
                 warn(
@@ -331,3 +331,17 @@ def warn_of_unseen(column: Column, coded: Coded, codes: Array, *, has_order: boo
                     "different levels."
                 )
                 return
+
+
+def folded_levels(column: Column) -> dict[str, str]:
+    """Index levels to hold misspellings against, unless so many would slow every batch."""
+    levels = column.levels if column.unseen <= _SAMPLE else ()
+    return {fold(level): level for level in levels if isinstance(level, str)}
+
+
+def may_warn_of_unseen(column: Column, value: Any, folded: dict[str, str]) -> bool:
+    """Tell whether `warn_of_unseen` could speak of a plain value. False is certain."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return math.isinf(value)
+    is_odd = fold(value) in folded if isinstance(value, str) else not column.code_of_number
+    return (is_odd or column.is_ordered) and column.codes([value]) == [column.unseen]

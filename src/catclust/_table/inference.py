@@ -211,9 +211,9 @@ def _fit(draft: _Draft, reading: Reading, missing_is_level: bool, weights: Float
         text=text,
         period=declared.period,
     )
-    if isinstance(column, Set):
+    if kind is Set:
         column = replace(column, separator=declared.separator)
-    order = conform.order_without(declared.order, declared.missing_values)
+    order = declared.order and conform.order_without(declared.order, declared.missing_values)
     column = column.learn(Observed(cells, weights, order, draft.profile))
     if kind is not Set:
         diagnostics.check_column(column, cells)

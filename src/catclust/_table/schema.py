@@ -170,6 +170,15 @@ class Schema(State):
     def _positions(self) -> dict[Hashable, int]:
         return {name: j for j, name in enumerate(self.names)}
 
+    @cached_property
+    def _dates(self) -> dict[int, Column]:
+        """The columns of dates that age, by position. A cyclic one is a season or an hour."""
+        return {
+            j: c
+            for j, c in enumerate(self.columns)
+            if c.is_measured and "date" in c.unit and c.weight and not (c.period or c.is_empty)
+        }
+
     @property
     def _matrix(self) -> Matrix | None:
         """The one column of a fit that kept a sparse matrix as it was."""

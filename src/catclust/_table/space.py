@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -93,7 +93,7 @@ class Space(State):
     @cached_property
     def blocks(self) -> list[Block]:
         """The columns packed as compressed sparse rows."""
-        return [column for column in self.columns if isinstance(column, Block)]
+        return cast("list[Block]", [column for column in self.columns if column.is_block])
 
     def _has_squares(self, block: Block) -> bool:
         return isinstance(block, Sparse) and self.numbers == "standard"
@@ -193,7 +193,8 @@ class Space(State):
         cells = [column for j in self.positions if (column := table.cells[j]) is not None]
         triples = list(zip(self.columns, cells, self._scales, strict=True))
         inputs = [c.pack(found, scale) for c, found, scale in triples if not c.is_block]
-        blocks = [self._entries(c, found) for c, found, _ in triples if isinstance(c, Block)]
+        of_blocks = cells[len(self.categorical) :]
+        blocks = list(map(self._entries, self.blocks, of_blocks))
         vectors, rules = [vector for vector, _ in inputs], [rule for _, rule in inputs]
         numbers = vectors[len(self.categorical) :]
         self._require_room(len(table), all(vector.dtype == np.uint8 for vector in numbers))

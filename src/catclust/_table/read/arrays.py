@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from catclust._native.table import NATIVE_DTYPES
-from catclust._report import warn
 from catclust._table.cells import Cells, Keyed, Numbers, from_list, from_objects
+from catclust._table.read.records import fields_of, warn_of_misspelt_keys
 from catclust._table.read.source import RawTable
 from catclust._typing import Array
 
@@ -87,18 +87,8 @@ def _warn_of_misspelling(
 ) -> None:
     for keys in dict.fromkeys(map(frozenset, records)):
         if (absent := needed - keys) and (unknown := strangers & keys):
-            warn(
-                f"A record lacks {sorted(absent, key=str)}, taken as missing, but has "
-                f"{sorted(unknown, key=str)}, which the fit never saw. Correct a misspelt key, "
-                "or give None for a gap."
-            )
+            warn_of_misspelt_keys(absent, unknown)
             return
-
-
-def _field_names(kind: type) -> tuple[str, ...]:
-    """Give a named tuple's fields, unless some stand in for names that Python does not allow."""
-    fields: tuple[str, ...] = getattr(kind, "_fields", ()) if issubclass(kind, tuple) else ()
-    return () if any(field.startswith("_") for field in fields) else fields
 
 
 def open_rows(
@@ -108,7 +98,7 @@ def open_rows(
     kinds = set(map(type, rows))
     if kinds and all(issubclass(kind, Mapping) for kind in kinds):
         return open_records(rows, needed, known)
-    layouts = set(map(_field_names, kinds))
+    layouts = set(map(fields_of, kinds))
     if len(layouts) > 1 and all(layouts):
         return open_records([row._asdict() for row in rows], needed, known)
     for kind in kinds:

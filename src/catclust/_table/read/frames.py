@@ -125,21 +125,21 @@ def _from_codes(
 
 
 def _read_categorical(array: Any) -> Keyed:
-    codes, levels = array.codes, array.categories
-    if len(levels) > _FEW_CATEGORIES or array.ordered:
-        return _from_codes(
-            codes, len(levels), lambda used: levels[used].tolist(), ordered=array.ordered
-        )
+    codes, levels, ordered = array.codes, array.dtype.categories, array.dtype.ordered
+    if len(levels) > _FEW_CATEGORIES or ordered:
+        return _from_codes(codes, len(levels), lambda used: levels[used].tolist(), ordered=ordered)
     values = [*_index_values(levels), None]
     return Keyed(codes, "category", lambda rows: [values[code] for code in codes[rows].tolist()])
 
 
 def _read_pandas(array: Any, name: Hashable) -> Cells | Keyed:
+    if isinstance(array, np.ndarray):
+        return read_vector(array, name)
     dtype, pandas = array.dtype, get_pandas()
-    if isinstance(dtype, np.dtype) or type(array) is pandas.arrays.NumpyExtensionArray:
-        return read_vector(np.asarray(array), name)
     if dtype.name == "category":
         return _read_categorical(array)
+    if isinstance(dtype, np.dtype) or type(array) is pandas.arrays.NumpyExtensionArray:
+        return read_vector(np.asarray(array), name)
     if getattr(dtype, "storage", None) == "pyarrow":
         chunks = array.__arrow_array__()
         if isinstance(dtype, pandas.StringDtype):
