@@ -1,5 +1,6 @@
 """Every way to score a row gives the label that batch Python gives."""
 
+import io
 import warnings
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -10,6 +11,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import catclust as cc
+from catclust._native.scorer import Scorer
 from tests.databases import DIALECTS, sql_labels
 
 START = datetime(2024, 2, 27, 22)
@@ -106,6 +108,11 @@ MODELS = {
 
 def routes(name, model, new):
     """Yield the name of each other way to score, and its labels."""
+    records = new.to_pylist()
+    cc.save(model, file := io.BytesIO())
+    native = Scorer(file.getvalue())
+    yield "C, by record", [native.predict([row[n] for n in native.names]) for row in records]
+    yield "C, by Arrow", native.predict_arrow(new).tolist()
     for dialect in DIALECTS:
         if name != "TwoStep" and not (dialect == "sqlite" and "wait" in new.column_names):
             yield dialect, sql_labels(model, new, dialect)

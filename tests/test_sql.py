@@ -2,7 +2,6 @@
 
 import sqlite3
 from datetime import date, timedelta
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -60,11 +59,11 @@ def test_a_gap_can_be_a_level(dialect):
 
 
 @each_dialect
-@pytest.mark.parametrize("metric", ["gower", "euclidean"])
-def test_rounding_settles_ties_as_in_the_core(dialect, metric):
-    ratings = np.array(list(product(range(0, 11, 2), range(11), [0, 1, 3, 7, 10])), float)
-    X = dict(zip("abc", ratings.T, strict=True))
-    assert_same(cc.KMedoids(9, metric=metric, random_state=0).fit(X), X, dialect)
+def test_rounding_settles_ties_as_in_the_core(dialect):
+    """Without fused multiply-adds, 1% of these rows would go to another medoid."""
+    ratings = np.random.default_rng(1).integers(11, size=(5, 400)) * 1.0
+    X = dict(zip("abcde", ratings, strict=True))
+    assert_same(cc.KMedoids(9, random_state=0).fit(X), X, dialect)
 
 
 @each_dialect
