@@ -5,7 +5,17 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 CORE = Path(__file__).parents[1] / "src/core"
-LAYERS = ["runtime", "cells", "table", "kernels", "distance", "index", "summary", "model", "algorithms"]
+LAYERS = [
+    "runtime",
+    "cells",
+    "table",
+    "kernels",
+    "distance",
+    "index",
+    "summary",
+    "model",
+    "algorithms",
+]
 LAYERS += ["scorer"]
 
 

@@ -54,12 +54,12 @@ static const char *const TEXTS[] = {"basic", " PLUS", "M",        "yes",  "",   
 
 /* Words of one length that the loader tells apart. */
 static const char *const TWINS[][2] = {
-    {"\"code\"", "\"sine\""},       {"\"number\"", "\"lookup\""},   {"\"number\"", "\"hurdle\""},
-    {"\"cosine\"", "\"number\""},   {"\"items\"", "\"phase\""},     {"\"nominal\"", "\"numeric\""},
-    {"\"bin\"", "\"arc\""},         {"\"bin\"", "\"set\""},         {"\"modes\"", "\"means\""},
-    {"\"mean\"", "\"odds\""},       {"\"mean\"", "\"root\""},       {"\"tidied\"", "\"parsed\""},
-    {"\"date\"", "\"time\""},       {"\"centres\"", "\"medoids\""}, {"\"<f8\"", "\"<i8\""},
-    {"\"ranges\"", "\"period\""},   {"\"origin\"", "\"weight\""},   {"true", "null"},
+    {"\"code\"", "\"sine\""},     {"\"number\"", "\"lookup\""},   {"\"number\"", "\"hurdle\""},
+    {"\"cosine\"", "\"number\""}, {"\"items\"", "\"phase\""},     {"\"nominal\"", "\"numeric\""},
+    {"\"bin\"", "\"arc\""},       {"\"bin\"", "\"set\""},         {"\"modes\"", "\"means\""},
+    {"\"mean\"", "\"odds\""},     {"\"mean\"", "\"root\""},       {"\"tidied\"", "\"parsed\""},
+    {"\"date\"", "\"time\""},     {"\"centres\"", "\"medoids\""}, {"\"<f8\"", "\"<i8\""},
+    {"\"ranges\"", "\"period\""}, {"\"origin\"", "\"weight\""},   {"true", "null"},
 };
 
 static void swap_word(uint8_t *json, size_t length) {
@@ -86,9 +86,10 @@ static void mutate(uint8_t *bytes, size_t size, size_t length) {
     uint8_t *json = bytes + JSON_AT;
     const size_t n_bytes = size - JSON_AT - length;
     size_t at = below(length);
-    uint8_t *word = json + length +
-                    (below(3) ? some_offset(json, length) + 8 * below(1 + 20 * below(2))
-                              : below(n_bytes)) % (n_bytes - 8);
+    uint8_t *word =
+        json + length +
+        (below(3) ? some_offset(json, length) + 8 * below(1 + 20 * below(2)) : below(n_bytes)) %
+            (n_bytes - 8);
     switch (below(12)) {
     case 0: bytes[below(size)] ^= (uint8_t)(1 << below(8)); break;
     case 1: json[at] = (uint8_t)"{}[]\",:\\-0 n"[below(12)]; break;
@@ -193,7 +194,9 @@ static bool try_content(const uint8_t *bytes, size_t size) {
 
 static void inject_faults(void) {
     for (bool struck = true; struck;) {
-        fatal++, n_allocations = 0, state = 0;
+        fatal++;
+        n_allocations = 0;
+        state = 0;
         catclust_model *model;
         catclust_status status = catclust_model_load(path, &model, NULL);
         if (!status) status = score_records(model, 4);

@@ -36,3 +36,13 @@ foreach name, wrapped : native_tests
   )
   test(name, program, timeout: 900)
 endforeach
+
+fuzz_models = executable(
+  'fuzz_models',
+  'fuzz_models.c',
+  c_args: core_arguments,
+  link_args: ['-Wl,--wrap=calloc', '-Wl,--wrap=free'],
+  dependencies: core,
+  build_by_default: false,
+)
+test('fuzz_models', fuzz_models, args: meson.current_source_dir() / 'models', timeout: 900)

@@ -141,7 +141,8 @@ const cc_arrow_column *cc_arrow_open(const struct ArrowSchema *schema,
 
 /* Buffers need not be aligned. */
 #define LOAD(type, buffer, at)                                                                     \
-    (*(type *)memcpy(&(type){0}, (const char *)(buffer) + (at) * (int64_t)sizeof(type), sizeof(type)))
+    (*(type *)memcpy(&(type){0}, (const char *)(buffer) + (at) * (int64_t)sizeof(type),            \
+                     sizeof(type)))
 
 static inline int64_t signed_at(const void *buffer, int size, int64_t at) {
     switch (size) {

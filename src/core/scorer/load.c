@@ -175,7 +175,8 @@ catclust_status catclust_model_load(const char *path, catclust_model **out, catc
     const char *bytes = file ? read_all(file, &arena, &n_bytes) : NULL;
     catclust_status status;
     if (!file || ferror(file))
-        status = cc_fail(error, CATCLUST_INVALID, "Cannot read '%.160s': %s.", path, strerror(errno));
+        status =
+            cc_fail(error, CATCLUST_INVALID, "Cannot read '%.160s': %s.", path, strerror(errno));
     else if (!bytes)
         status = cc_explain(error, CATCLUST_NO_MEMORY);
     else

@@ -151,16 +151,20 @@ catclust_status cc_apply_rule(const catclust_model *model, const catclust_table 
     const catclust_options alone = {1, isa};
     catclust_status status;
     switch (rule->kind) {
-    case CC_RULE_CENTRES: status = catclust_assign(rule->centres, table, labels, NULL, &alone); break;
+    case CC_RULE_CENTRES:
+        status = catclust_assign(rule->centres, table, labels, NULL, &alone);
+        break;
     case CC_RULE_MEDOIDS: status = nearest_medoids(rule, table, labels, &alone, arena); break;
     case CC_RULE_CLASSES:
         status = cc_e_step(table, &rule->classes, &(cc_e_step_result){.labels = labels}, &alone);
         break;
     default:
-        status = cc_twostep_assign(rule->panels, rule->n_panels, rule->limits, table, labels, &alone);
+        status =
+            cc_twostep_assign(rule->panels, rule->n_panels, rule->limits, table, labels, &alone);
     }
     for (int64_t row = 0; !status && row < table->n_rows; row++) {
-        /* Costs that are not numbers, as a forged file can give, may pick a lane with no outcome. */
+        /* Costs that are not numbers, as a forged file can give, may pick a lane with no outcome.
+         */
         if (labels[row] < 0 || labels[row] >= rule->n_outcomes)
             labels[row] = -1;
         else if (model->numbering)

@@ -51,8 +51,9 @@ static cc_cell_status pack_cell(chunk *self, const cc_packed_column *feature, in
     if (feature->step == CC_STEP_ITEMS) return pack_items(self, feature, row, cell);
     int32_t code = CC_MISSING;
     double x = NAN;
-    const cc_cell_status status = input->kind == CC_INPUT_NUMBER ? cc_read_number(input, cell, &x)
-                                                                 : cc_read_level(input, cell, &code);
+    const cc_cell_status status = input->kind == CC_INPUT_NUMBER
+                                      ? cc_read_number(input, cell, &x)
+                                      : cc_read_level(input, cell, &code);
     if (status) return status;
     if (isinf(x)) return CC_CELL_INFINITE;
     self->has_unseen |= code > input->n_levels;

@@ -52,5 +52,6 @@ void cc_sha256(const uint8_t *bytes, int64_t n_bytes, uint8_t digest[CC_SHA256_B
     tail[rest] = 0x80;
     for (int i = 0; i < 8; i++) tail[padded - 1 - i] = (uint8_t)((uint64_t)n_bytes << 3 >> 8 * i);
     for (int at = 0; at < padded; at += BLOCK) absorb(state, tail + at);
-    for (int i = 0; i < CC_SHA256_BYTES; i++) digest[i] = (uint8_t)(state[i / 4] >> (24 - i % 4 * 8));
+    for (int i = 0; i < CC_SHA256_BYTES; i++)
+        digest[i] = (uint8_t)(state[i / 4] >> (24 - i % 4 * 8));
 }
