@@ -155,7 +155,7 @@ def test_a_damaged_or_foreign_file_is_refused_with_its_cause():
 
 def test_the_checksum_is_right_at_every_length_of_the_last_block():
     for size in range(130):
-        with pytest.raises(ValueError, match="^x*$"):
+        with pytest.raises(ValueError, match=r"^x*$"):
             Scorer(forge({"scorer": {"refusal": "x" * size}}, b""))
 
 
