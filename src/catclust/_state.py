@@ -29,11 +29,12 @@ def replace(state: StateT, /, **changes: Any) -> StateT:
 
     No ``__post_init__`` runs, so the changes must need no check. Cached properties are left behind.
     """
-    names, copy, old = _field_names(type(state)), object.__new__(type(state)), state.__dict__
+    kind: type = type(state)
+    names, copy, old = _field_names(kind), object.__new__(type(state)), state.__dict__
     copy.__dict__.update(old if len(old) == len(names) else {n: old[n] for n in names}, **changes)
     return copy
 
 
 @cache
-def _field_names(kind: type[State]) -> tuple[str, ...]:
+def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
