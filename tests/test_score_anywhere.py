@@ -1,6 +1,7 @@
 """Every way to score a row gives the label that batch Python gives."""
 
 import io
+import json
 import warnings
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -109,12 +110,20 @@ MODELS = {
 def routes(name, model, new):
     """Yield the name of each other way to score, and its labels."""
     records = new.to_pylist()
+    yield "predict_one", list(map(model.predict_one, records))
+    has_durations = "wait" in new.column_names  # which neither JSON nor SQLite has
+    if not has_durations:
+        sent = [{name: cell for name, cell in row.items() if cell is not None} for row in records]
+        if name == "typing tool":  # a record with only keys that the model lacks is refused
+            sent = records
+        received = json.loads(json.dumps(sent, default=lambda cell: cell.isoformat()))
+        yield "predict_one, from JSON", list(map(model.predict_one, received))
     cc.save(model, file := io.BytesIO())
     native = Scorer(file.getvalue())
     yield "C, by record", [native.predict([row[n] for n in native.names]) for row in records]
     yield "C, by Arrow", native.predict_arrow(new).tolist()
     for dialect in DIALECTS:
-        if name != "TwoStep" and not (dialect == "sqlite" and "wait" in new.column_names):
+        if name != "TwoStep" and not (dialect == "sqlite" and has_durations):
             yield dialect, sql_labels(model, new, dialect)
 
 
