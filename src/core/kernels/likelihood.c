@@ -212,7 +212,9 @@ void KERNEL(likeliest)(const double *const panels[CC_TILE], const catclust_table
                        int64_t tile, int32_t lanes[CC_TILE], double distances[CC_TILE]) {
     const catclust_layout *layout = table->layout;
     prefetch_wide(panels, layout, cc_row_codes(table, tile * CC_TILE));
-    for (int first = 0; first < CC_TILE; first += LANES) {
+    const int count = cc_rows_in_tile(table->n_rows, tile); /* a lone record skips the padding */
+    for (int r = count; r < CC_TILE; r++) lanes[r] = 0, distances[r] = 0;
+    for (int first = 0; first < count; first += LANES) {
         const uint8_t *codes = cc_row_codes(table, tile * CC_TILE) + first;
         cc_numbers numbers[LANES];
         vreal sums[VECTORS][LANES];
