@@ -73,12 +73,12 @@ def figures(folder):
     assert model.n_iter_ == expected.n_iter_
     assert model.inertia_ == pytest.approx(expected.inertia_, rel=1e-9)
     in_memory, times = measure.best_seconds(lambda: fit(X), 1), 1e9 / len(X)
-    ratio = report.limit_row("", seconds / in_memory, 3, "x")
+    ratio, limit = report.limit_row("", seconds / in_memory, 3, "x")[1:]
     return [
         ["Rows, iterations", f"{len(X):,}, {model.n_iter_}", "1,000,000,000"],
         ["Fit in memory, from pandas", f"{in_memory:.1f} s", ""],
         ["Fit on Dask, from Parquet", f"{seconds:.1f} s", f"{seconds * times / 60:.1f} min"],
-        ["Time per row, Dask to memory", f"{ratio[1]}; limit {ratio[2]}", ""],
+        ["Time per row, Dask to memory", ratio, "", limit],
         ["One iteration on Dask", f"{pass_seconds:.2f} s", f"{pass_seconds * times:.0f} s"],
         [
             "Bytes sent per iteration",
