@@ -114,7 +114,13 @@ modules = {
     'index/walk.c',
   ],
   'projection': ['algorithms/projection.c'],
-  'runtime': ['runtime/arena.c', 'runtime/dispatch.c', 'runtime/run.c', 'runtime/status.c'],
+  'runtime': [
+    'runtime/arena.c',
+    'runtime/dispatch.c',
+    'runtime/run.c',
+    'runtime/status.c',
+    'runtime/system.c',
+  ],
   'scan': ['table/factorize.c', 'table/profile.c', 'table/scan.c'],
   'scorer': [
     'scorer/arrow.c',

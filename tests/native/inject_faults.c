@@ -2,7 +2,6 @@
  * must say so, and leave no memory behind. The linker sends calloc, free and the clock here. */
 #include <stdatomic.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "calls.h"
 
@@ -32,10 +31,7 @@ void __wrap_free(void *block) {
 }
 
 /* A second passes at each reading, so the core polls whenever it can. */
-int __wrap_clock_gettime(clockid_t clock __attribute__((unused)), struct timespec *now) {
-    *now = (struct timespec){++seconds};
-    return 0;
-}
+double __wrap_cc_seconds(void) { return (double)++seconds; }
 
 static int poll(void *user, double progress __attribute__((unused))) { return strikes(user); }
 

@@ -16,7 +16,7 @@ samples = static_library(
 native_tests = {
   'compare_isas': [],
   'fuzz_arguments': [],
-  'inject_faults': ['calloc', 'free', 'clock_gettime'],
+  'inject_faults': ['calloc', 'free', 'cc_seconds'],
   'reach_kernels': ['cc_kernels_for'],
 }
 

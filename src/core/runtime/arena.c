@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "runtime/system.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -10,7 +11,7 @@
 #define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
 #endif
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64 };
 
 struct cc_block {
     struct cc_block *older;
@@ -18,18 +19,6 @@ struct cc_block {
 
 static char *align_up(char *address, uintptr_t alignment) {
     return address + (-(uintptr_t)address & (alignment - 1));
-}
-
-/* Faulting in small pages takes longer than most kernels take to fill them. */
-static void prefer_huge_pages(char *memory, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    if (bytes >= 2 * HUGE_PAGE) {
-        char *first = align_up(memory, HUGE_PAGE);
-        madvise(first, (size_t)(memory + bytes - first) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    }
-#else
-    (void)memory, (void)bytes;
-#endif
 }
 
 void *cc_allocate(cc_arena *arena, int64_t count, size_t size) {
@@ -47,7 +36,7 @@ void *cc_allocate(cc_arena *arena, int64_t count, size_t size) {
     /* A sanitizer would otherwise miss any overrun that stays within the padding. */
     ASAN_POISON_MEMORY_REGION(block + 1, (size_t)(memory - (char *)(block + 1)));
     ASAN_POISON_MEMORY_REGION(memory + bytes, CACHE_LINE);
-    prefer_huge_pages(memory, bytes);
+    cc_prefer_huge_pages(memory, bytes);
     return memory;
 }
 

@@ -1,11 +1,11 @@
 #include "runtime/run.h"
 
 #include <string.h>
-#include <time.h>
+
+#include "runtime/system.h"
 
 #ifdef _OPENMP
 #include <omp.h>
-#include <pthread.h>
 #endif
 
 enum { MOST_THREADS = 1024 }; /* OpenMP ends the process if it cannot start a team */
@@ -21,26 +21,11 @@ static void run_task(const cc_job *job, cc_task *task, cc_worker worker, int64_t
     for (int64_t item = index * size; item < end; item++) task(worker, item);
 }
 
-static double seconds(void) {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
-}
-
 #ifdef _OPENMP
 static const double STALL_SECONDS = 1e-3; /* a wait that only a thread off its core explains */
 static const double STALLS_ALONE = 10; /* how many times its length is then spent without a team */
 
 int catclust_default_threads(void) { return omp_get_max_threads(); }
-
-/* A forked child inherits libgomp's pool without its threads, and would wait for them for ever.
- * OpenMP lets a pause affect the whole program; libgomp's ends only the forking thread's pool. */
-static void release_pool(void) { omp_pause_resource_all(omp_pause_soft); }
-
-/* At load, because another library may start the pool before any call of ours does. */
-__attribute__((constructor)) static void guard_forks(void) {
-    pthread_atfork(release_pool, NULL, NULL);
-}
 
 #else
 int catclust_default_threads(void) { return 1; }
@@ -62,7 +47,7 @@ catclust_status cc_end(cc_run *run) {
 
 bool cc_continue(cc_run *run) {
     if (!cc_ok(run) || !run->options.poll) return cc_ok(run);
-    double now = seconds();
+    double now = cc_seconds();
     if (now >= run->next_poll) {
         bool just_begun = run->next_poll == 0;
         if (!just_begun && run->options.poll(run->options.user, run->progress))
@@ -76,7 +61,7 @@ bool cc_continue(cc_run *run) {
 static int count_workers(const cc_run *run, cc_job job) {
     double job_ns = (double)job.n_tasks * job.task_ns;
     if (job.n_tasks < 2 || job_ns < 2 * WORKER_NS) return 1;
-    if (job_ns < 2e9 * run->stall && seconds() < run->alone_until) return 1;
+    if (job_ns < 2e9 * run->stall && cc_seconds() < run->alone_until) return 1;
     return job.max_workers ? (int)cc_min(job.max_workers, run->n_threads) : run->n_threads;
 }
 
@@ -85,19 +70,19 @@ static int count_workers(const cc_run *run, cc_job job) {
  * longer than a short job, so after such a stall, short jobs stay on this thread for a while. */
 static void run_region(cc_run *run, const cc_job *job, cc_task *task, int64_t first, int64_t end,
                        int workers) {
-    double worked = 0, start = seconds();
+    double worked = 0, start = cc_seconds();
 #pragma omp parallel num_threads(workers)
     {
         const cc_worker worker = {.kernels = run->kernels, .id = omp_get_thread_num()};
-        const double arrival = worker.id ? 0 : seconds();
+        const double arrival = worker.id ? 0 : cc_seconds();
 #pragma omp for schedule(dynamic) nowait
         for (int64_t index = first; index < end; index++) run_task(job, task, worker, index);
-        if (!worker.id) worked = seconds() - arrival;
+        if (!worker.id) worked = cc_seconds() - arrival;
     }
-    double stall = seconds() - start - 2 * worked; /* how much longer it waited than it worked */
+    double stall = cc_seconds() - start - 2 * worked; /* how much longer it waited than it worked */
     if (stall < STALL_SECONDS) return;
     run->stall = stall;
-    run->alone_until = seconds() + STALLS_ALONE * stall;
+    run->alone_until = cc_seconds() + STALLS_ALONE * stall;
 }
 #endif
 

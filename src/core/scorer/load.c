@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "runtime/system.h"
 #include "scorer/document.h"
 
 enum { ROLE_SET = CATCLUST_ASYMMETRIC + 1, FIRST_READ = 1 << 16 };
@@ -171,7 +172,7 @@ catclust_status catclust_model_load(const char *path, catclust_model **out, catc
     if (!path || !out) return cc_explain(error, CATCLUST_INVALID);
     cc_arena arena = {0};
     int64_t n_bytes = 0;
-    FILE *file = fopen(path, "rb");
+    FILE *file = cc_open_file(path);
     const char *bytes = file ? read_all(file, &arena, &n_bytes) : NULL;
     catclust_status status;
     if (!file || ferror(file))
