@@ -129,9 +129,7 @@ def test_each_kind_of_model(record):
 def test_a_cold_start(record, path, loader):
     code = f"import catclust; catclust.{loader}({str(path)!r}).predict_one({{}})"
     seconds = best_seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
-    record(
-        "records", [f"A new process, to a label by `{loader}`", report.duration(seconds)]
-    )
+    record("records", [f"A new process, to a label by `{loader}`", report.duration(seconds)])
 
 
 def test_from_c(record, model, path, tmp_path):

@@ -19,6 +19,7 @@ import catclust as cc
 from catclust._fit import dask_frames as frames
 from catclust._fit.dask_frames import Packed, Partitions
 from catclust._native import runtime
+from catclust._table.binning import tally_values
 from catclust._table.space import Space
 from catclust._table.ties import Ties
 from tests.support import ESTIMATORS, tied_frame
@@ -128,7 +129,7 @@ def test_a_variance_floor_is_that_of_the_whole_column():
     rng = np.random.default_rng(0)
     refund = np.where(np.arange(150_000) < 75_000, 0, rng.lognormal(3, 0.5, 150_000))
     X = pd.DataFrame({"c": np.where(refund > 0, "yes", "no"), "refund": refund})
-    model = cc.LatentClass(2, init=X.iloc[[0, -1]], max_iter=3)
+    model = cc.LatentClass(2, init=X.iloc[[0, -1]], max_iter=3, distributions="gaussian")
     ours, theirs = clone(model).fit(split(X, [80_000, 140_000])), model.fit(X)
     assert_allclose(ours.variances_["refund"], theirs.variances_["refund"], rtol=1e-10)
     assert ours.variances_["refund"][0] == pytest.approx(refund.var() / 4, rel=1e-3)
@@ -137,7 +138,7 @@ def test_a_variance_floor_is_that_of_the_whole_column():
 @pytest.mark.parametrize("step", [1, 0.01, 86_400e9])
 def test_the_chance_of_a_tie_among_many_values(step):
     values = np.arange(300_000) % 100_000 * step
-    assert Ties.of(values, None).chance == pytest.approx(1e-5, rel=0.02)
+    assert Ties.of_tally(*tally_values(values, None)).chance == pytest.approx(1e-5, rel=0.02)
 
 
 def test_twostep_finds_groups_that_lie_in_partitions_of_their_own():

@@ -95,3 +95,10 @@ def test_an_error_counts_rows_from_the_start_of_the_stream():
 def test_a_fit_needs_rows():
     with pytest.raises(ValueError, match="no rows"):
         two_clusters().fit(Stream(TABLE.slice(0, 0)))
+
+
+@pytest.mark.parametrize("transformer", [cc.FAMD(), cc.NearestNeighbors(2)], ids=repr)
+def test_fit_transform_reads_a_stream_once(transformer):
+    table = pa.table({"pet": list("aabbcc"), "age": [1.5, 2, 3, 5, 8, 13]})
+    expected = transformer.fit_transform(table)
+    assert abs(transformer.fit_transform(table.to_reader()) - expected).max() < 1e-12

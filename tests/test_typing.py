@@ -62,7 +62,8 @@ except (cc.CellError, cc.NothingObservedError) as error:
 """
 # These give the user's own container or cell, or a matrix of SciPy's, which ships no types.
 UNTYPED = {"cluster_centers_", "prototypes_", "to_frame", "decode", "describe_level"}
-UNTYPED |= {"kneighbors_graph", "radius_neighbors_graph"}
+UNTYPED |= {"profile", "kneighbors_graph", "radius_neighbors_graph"}
+UNTYPED_IN = {"cc.NearestNeighbors": {"transform", "fit_transform"}}
 
 
 def members_of(name, value):
@@ -76,7 +77,8 @@ def members_of(name, value):
         if member.startswith("fit")
         or (not member.startswith(("_", "set_")) and method.__module__.startswith("catclust"))
     }
-    return [f"cast({name}, None).{member}" for member in sorted(names - UNTYPED)]
+    names -= UNTYPED | UNTYPED_IN.get(name, set())
+    return [f"cast({name}, None).{member}" for member in sorted(names)]
 
 
 @pytest.fixture(scope="module")

@@ -84,6 +84,13 @@ class FAMD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             draft._model_ = principal_axes(table, n_components)
         return self
 
+    def fit_transform(
+        self, X: TableLike, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> Floats:
+        """Fit, and `transform` the same rows. The arguments are those of `fit`."""
+        X = gather(X, self.schema)
+        return self.fit(X, sample_weight=sample_weight).transform(X)
+
     def transform(self, X: TableLike) -> Floats:
         """Give each row's coordinates, which are 0 if it has no observed cell.
 

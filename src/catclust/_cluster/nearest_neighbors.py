@@ -18,6 +18,7 @@ from catclust._native.distance import pairwise
 from catclust._native.neighbours import Search
 from catclust._report import progress
 from catclust._table.schema import Schema
+from catclust._table.table import gather
 from catclust._typing import Array, Floats, TableLike
 
 _QUICKER = "Ask about fewer rows, or search the few coordinates that FAMD gives."
@@ -112,6 +113,7 @@ class NearestNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
 
     def fit_transform(self, X: TableLike, y: Any = None) -> sparse.csr_matrix:
         """Fit to a table, and `transform` it. `y` is ignored."""
+        X = gather(X, self.schema)
         kept = self.fit(X)._model_
         if kept.metric is None and np.ndim(X) == 1:  # condensed, and queries must be rows
             X = rows_of(self._condensed_, kept.rows)
