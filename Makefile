@@ -10,7 +10,7 @@ INSTALL := $(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=$(BUILD) 
 	$(addprefix -Csetup-args=,$(SETUP))
 C_FILES = $(shell find include src tests examples -name '*.[ch]')
 
-.PHONY: build demo test test-arm test-browser test-install test-oldest test-postgres sanitize sanitize-c sanitize-python lint format bench quality study clean
+.PHONY: build demo test test-arm test-browser test-install test-oldest test-postgres sanitize sanitize-c sanitize-python lint format docs bench quality study clean
 
 build: $(VENV)/.has-package
 	@ninja --quiet -C $(BUILD)
@@ -82,6 +82,11 @@ format: $(VENV)/.has-lint
 	clang-format -i $(C_FILES)
 	ruff check --fix .
 
+# The manual, from build/docs/html/index.html. It runs the examples, and fetches nothing.
+docs: build $(VENV)/.has-docs
+	rm -rf docs/generated
+	sphinx-build --fail-on-warning --fresh-env --quiet --doctree-dir build/docs/doctrees docs build/docs/html
+
 bench: build $(VENV)/.has-test $(VENV)/.has-bench
 	$(BIN)/pytest bench --benchmark-quiet $(ARGS)
 
@@ -92,7 +97,7 @@ study: build $(VENV)/.has-test
 	$(BIN)/python -m bench.study
 
 clean:
-	rm -rf build $(VENV)
+	rm -rf build docs/generated $(VENV)
 
 $(VENV)/.has-tools:
 	$(PYTHON) -m venv $(VENV)

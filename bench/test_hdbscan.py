@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 import catclust as cc
 from bench import workloads
 from bench.measure import seconds_and_gigabytes
+from bench.report import duration
 
 
 def peer(coordinates):
@@ -43,12 +44,12 @@ def test_gower(race):
 
 
 @pytest.mark.parametrize(("millions", "most"), [(1, 1.5), (10, 8)], ids=["1M", "10M"])
-def test_memory(require, millions, most):
+def test_memory(require, record, millions, most):
     X, model = workloads.census(millions * 1_000_000), cc.HDBSCAN(1000, 10)
     model.fit(X[:100])  # imports what it needs
     seconds, gigabytes = seconds_and_gigabytes(lambda: model.fit(X))
-    title = f"`HDBSCAN(1000, 10)`, memory added on {millions}M census rows, in {seconds:.0f} s"
-    require(title, gigabytes, most, " GB")
+    require(f"`HDBSCAN(1000, 10)`, memory added on {millions}M census rows", gigabytes, most, " GB")
+    record("limits", [f"`HDBSCAN(1000, 10)`, time on {millions}M census rows", duration(seconds)])
 
 
 @pytest.mark.parametrize("n_rows", [200, 1000, 4000, 16_000])

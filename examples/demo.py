@@ -1,4 +1,9 @@
-"""Cluster two real tables, then let `segment` choose, check and explain by itself."""
+"""
+Two real tables
+===============
+
+Cluster Mushroom and the Cleveland patients, then let `segment` choose, check and explain by itself.
+"""
 
 import time
 from typing import Any

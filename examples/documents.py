@@ -1,5 +1,11 @@
-"""Cluster texts by their tf-idf vectors, and list the words of each cluster."""
+"""
+Texts
+=====
 
+Cluster texts by their sparse tf-idf vectors, and list the words of each cluster.
+"""
+
+import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -27,3 +33,6 @@ for cluster in range(model.n_clusters_):
     members = tfidf[model.labels_ == cluster]
     heaviest = np.argsort(-np.asarray(members.mean(axis=0)).ravel())[:5]
     print(f"{members.shape[0]} texts: {', '.join(words[heaviest])}")
+
+cc.plot.dendrogram(model)
+plt.show()

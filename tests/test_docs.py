@@ -53,15 +53,26 @@ def test_examples_in_pages(page, tmp_path, monkeypatch):
     assert "cc" in names
 
 
-def test_the_api_reference_is_current():
-    script = runpy.run_path(str(ROOT / "docs" / "write_api.py"))
-    assert script["PAGE"].read_text("utf-8") == script["render"](), "Run docs/write_api.py."
+def test_the_reference_lists_every_public_name():
+    expected = []
+    for name in cc.__all__:
+        value = getattr(cc, name)
+        inner = inspect.ismodule(value)
+        expected += [f"{name}.{member}" for member in value.__all__] if inner else [name]
+    reference = (ROOT / "docs" / "reference.rst").read_text("utf-8")
+    assert sorted(re.findall(r"^   ([\w.]+)$", reference, re.MULTILINE)) == sorted(expected)
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    """In the repository. `make docs` checks those of the site."""
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("bench/study/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+                assert anchor in anchors, f"{page.name} links to {path}#{anchor}"
 
 
 def test_the_demo(capsys):

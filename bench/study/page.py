@@ -1,4 +1,4 @@
-"""Lays the results out as docs/mushroom-study.md. The prose is in template.md."""
+"""Lays the results out as pages. Their prose is in templates/, under the same names."""
 
 from functools import partial
 from itertools import product
@@ -6,11 +6,13 @@ from operator import attrgetter
 from pathlib import Path
 from string import Template
 
-from bench.report import duration
+from bench.report import PAGE, duration
 from bench.study import published
 from bench.study.methods import FINDING_K, N_RUNS, OTHER_KS, OTHERS, THEIRS
 from bench.study.published import KS
 
+_HERE = Path(__file__).parent
+_PAGES = [PAGE.with_name("mushroom-study.md"), _HERE / "details.md"]
 _PUBLISHED = {"accuracy": published.ACCURACY, "pure_clusters": published.PURE_CLUSTERS}
 
 
@@ -89,7 +91,7 @@ def _finding_k(results):
         yield [name, *figures, f"{score.unlabelled:.1f}"]
 
 
-def render(results, without, seconds):
+def write(results, without, seconds):
     """All are by method: its results, those without stalk-root if it is a tree, and its time."""
     theirs, others = ({name: results[name] for name in names} for names in (THEIRS, OTHERS))
     shortfalls = list(_shortfalls(results, without))
@@ -104,7 +106,7 @@ def render(results, without, seconds):
         "finding_k": _timed(_finding_k(results), seconds),
     }
     n_cells = sum(len(row) for figures in _PUBLISHED.values() for row in figures.values())
-    return Template(Path(__file__).with_name("template.md").read_text("utf-8")).substitute(
+    fields = dict(
         {name: _table(*lines) for name, lines in tables.items()},
         n_runs=N_RUNS,
         n_cells=n_cells,
@@ -112,3 +114,7 @@ def render(results, without, seconds):
         n_by_chance=sum(row[-1].startswith(("Chance", "Ties")) for row in shortfalls),
         n_by_column=sum(row[-1].startswith("Coding") for row in shortfalls),
     )
+    for page in _PAGES:
+        template = Template((_HERE / "templates" / page.name).read_text("utf-8"))
+        page.write_text(template.substitute(fields), encoding="utf-8")
+        print(f"Wrote {page}")

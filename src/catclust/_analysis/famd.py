@@ -44,7 +44,7 @@ class FAMD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         The weighted variance of each coordinate: the eigenvalues, largest first.
     explained_variance_ratio_ : ndarray of shape (n_components,)
         The same as shares of the table's total.
-    contributions_ : ndarray of shape (n_components, n_features_in_)
+    contributions_ : ndarray of shape (n_components, n_columns)
         Each column's share of each component's variance.
     schema_ : Schema
 

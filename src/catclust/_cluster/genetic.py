@@ -60,7 +60,7 @@ class GeneticClustering(CentreClusterer):
         As in `KMeans`.
     inertia_ : float
         The squared error, after the refinement.
-    fitness_history_ : ndarray of shape (n_iter_ + 1,)
+    fitness_history_ : ndarray of shape (``n_iter_`` + 1,)
         The best fitness of each generation. It never falls.
     n_clusters_, n_iter_ : int
 

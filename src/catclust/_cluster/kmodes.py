@@ -6,8 +6,8 @@ from catclust._cluster.lloyd import LloydClusterer, fit_with_links
 class KModes(LloydClusterer):
     """Cluster categories around their most frequent levels (Huang, 1998).
 
-    A row's cost is its number of mismatches with the centre. A table of only whole numbers is
-    taken as level codes. In any other, numbers with over 20 distinct values are cut into bins.
+    A row's cost is its number of mismatches with the centre. Numbers with over 20 distinct values
+    are cut into bins, unless they look like level codes in a table of only whole numbers.
 
     Parameters
     ----------

@@ -248,7 +248,7 @@ class NearestNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estima
 
         Returns
         -------
-        scipy.sparse.csr_matrix of shape (n_queries, n_samples_fit_)
+        scipy.sparse.csr_matrix of shape (n_queries, n_fitted_rows)
         """
         mode = check_choice("mode", mode, ["connectivity", "distance"])
         if symmetric and X is not None:
