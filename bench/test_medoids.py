@@ -5,6 +5,7 @@ from scipy.spatial.distance import pdist, squareform
 import catclust as cc
 from bench import workloads
 from bench.measure import best_seconds, seconds_and_gigabytes
+from bench.peers import gower_by_scipy
 
 # Runs from different random starts end at different local optima.
 AS_GOOD = 1.02
@@ -17,8 +18,19 @@ def test_kmedoids(race):
         lambda: cc.KMedoids(23, metric="matching", n_init=1, random_state=0).fit(X).inertia_,
         "SciPy `pdist` + kmedoids `fasterpam`",
         lambda: kmedoids.fasterpam(squareform(pdist(X, "hamming")), 23, random_state=0).loss,
-        must=15,
-        aim=40,
+        must=45,
+        aim=80,
+    )
+    assert ours <= theirs * AS_GOOD
+
+
+def test_kmedoids_with_gaps(race):
+    X = workloads.adult_with_gaps()[0][:4000]
+    ours, theirs = race(
+        "`KMedoids(8, n_init=1)`, Gower, 4,000 Adult rows with gaps",
+        lambda: cc.KMedoids(8, metric="gower", n_init=1, random_state=0).fit(X).inertia_,
+        "SciPy `pdist` + kmedoids `fasterpam`",
+        lambda: kmedoids.fasterpam(squareform(gower_by_scipy(X)), 8, random_state=0).loss,
     )
     assert ours <= theirs * AS_GOOD
 

@@ -1,11 +1,13 @@
 import faiss
 import numpy as np
 import pytest
+from scipy.spatial.distance import squareform
 from sklearn import cluster, metrics
 
 import catclust as cc
 from bench import workloads
 from bench.measure import best_seconds, seconds_and_gigabytes
+from bench.peers import gower_by_scipy
 
 
 def nearest(X, n_queries=10_000):
@@ -31,8 +33,8 @@ def test_nearest(race):
         lambda: nearest(X),
         "Faiss `IndexBinaryFlat`",
         peer,
-        must=3,
-        aim=10,
+        must=10,
+        aim=30,
     )
     assert np.array_equal(np.rint(ours * 44), theirs)
 
@@ -45,8 +47,22 @@ def test_dbscan(race):
         lambda: dbscan(X),
         "scikit-learn on one-hot",
         lambda: cluster.DBSCAN(7**0.5, min_samples=10).fit(indicators),
-        must=20,
+        must=40,
         aim=100,
+    )
+    cores = theirs.core_sample_indices_
+    assert np.array_equal(ours.core_sample_indices_, cores)
+    assert np.array_equal(ours.labels_[cores], theirs.labels_[cores])
+
+
+def test_dbscan_with_gaps(race):
+    X = workloads.adult_with_gaps()[0][:5000]
+    peer = cluster.DBSCAN(0.03, min_samples=10, metric="precomputed")
+    ours, theirs = race(
+        "`DBSCAN` Gower, 5,000 Adult rows with gaps",
+        lambda: cc.DBSCAN(0.03, min_samples=10, metric="gower").fit(X),
+        "SciPy `pdist` + scikit-learn",
+        lambda: peer.fit(squareform(gower_by_scipy(X))),
     )
     cores = theirs.core_sample_indices_
     assert np.array_equal(ours.core_sample_indices_, cores)
@@ -61,7 +77,7 @@ def test_silhouette(race):
         lambda: cc.metrics.silhouette_score(X, labels, "matching"),
         "scikit-learn",
         lambda: metrics.silhouette_score(X, labels, metric="hamming"),
-        must=100,
+        must=250,
         aim=500,
     )
     assert ours == pytest.approx(theirs, abs=1e-12)

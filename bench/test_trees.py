@@ -6,6 +6,7 @@ from scipy.spatial.distance import pdist
 import catclust as cc
 from bench import workloads
 from bench.measure import best_seconds, seconds_and_gigabytes
+from bench.peers import gower_by_scipy
 
 
 def test_average_on_a_table(race):
@@ -15,8 +16,8 @@ def test_average_on_a_table(race):
         lambda: cc.linkage(X, "average", "matching"),
         "SciPy `pdist` + fastcluster",
         lambda: fastcluster.linkage(pdist(X, "hamming"), "average", preserve_input=False),
-        must=5,
-        aim=15,
+        must=12,
+        aim=20,
     )
     assert ours[:, 2].sum() == pytest.approx(theirs[:, 2].sum(), rel=0.02)  # ties fall differently
 
@@ -28,10 +29,21 @@ def test_average_on_distances(race):
         lambda: cc.linkage(distances, "average"),
         "fastcluster",
         lambda: fastcluster.linkage(distances, "average"),
-        must=1.5,
+        must=2,
         aim=3,
     )
     assert np.allclose(ours, theirs, rtol=1e-12)
+
+
+def test_average_with_gaps(race):
+    X = workloads.adult_with_gaps()[0][:5000]
+    ours, theirs = race(
+        "`linkage` average, Gower, 5,000 Adult rows with gaps",
+        lambda: cc.linkage(X, "average", "gower"),
+        "SciPy `pdist` + fastcluster",
+        lambda: fastcluster.linkage(gower_by_scipy(X), "average", preserve_input=False),
+    )
+    assert ours[:, 2].sum() == pytest.approx(theirs[:, 2].sum(), rel=1e-3)
 
 
 def test_single(race):
@@ -41,8 +53,8 @@ def test_single(race):
         lambda: cc.linkage(X, "single", "matching"),
         "fastcluster `linkage_vector`",
         lambda: fastcluster.linkage_vector(X, "single", "hamming"),
-        must=50,
-        aim=150,
+        must=100,
+        aim=200,
     )
     assert np.allclose(ours[:, 2], theirs[:, 2], rtol=1e-12)
 
