@@ -99,7 +99,10 @@ def _as_floats(distances: ArrayLike) -> Floats:
 
 
 def _require_valid(values: Floats, n: int) -> None:
-    if not values.size or (values.min() >= 0 and values.max() < np.inf):
+    # One pass: by their bits, NaN and all that has a minus sign are above infinity.
+    if not values.size or values.view(np.uint64).max() < np.float64(np.inf).view(np.uint64):
+        return
+    if values.min() >= 0 and values.max() < np.inf:  # it was a negative zero
         return
     index = int(np.argmin((values >= 0) & (values < np.inf)))
     i, j = divmod(index, n)

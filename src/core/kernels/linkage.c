@@ -29,8 +29,7 @@ static cc_least least_real(const double *distances, const uint8_t *gone, int64_t
         vreal lanes[4] = {splat(least), splat(least), splat(least), splat(least)};
     UNROLLED for (int v = 0; v < TILE_VREALS; v++) {
             vreal value = ((const vreal *)(distances + at))[v];
-            vmask better = (vmask)(value < lanes[v % 4]) & is_zero(gone + at + v * LANES);
-            lanes[v % 4] = choose(better, value, lanes[v % 4]);
+            lanes[v % 4] = lesser_unless(gone + at + v * LANES, value, lanes[v % 4]);
         }
         vreal lowest = lesser(lesser(lanes[0], lanes[1]), lesser(lanes[2], lanes[3]));
         if (!any((vmask)(lowest < least))) continue;

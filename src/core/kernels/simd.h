@@ -44,7 +44,8 @@ INLINE vreal keep(vmask mask, vreal x) { return (vreal)(mask & (vmask)x); }
 INLINE vreal magnitude(vreal x) { return (vreal)((vmask)x & INT64_MAX); }
 
 /* choose(mask, a, b) is mask ? a : b; the lesser and greater of NaN are unspecified. lane_bits
- * has one bit for each lane of a comparison, the first lane lowest. */
+ * has one bit for each lane of a comparison, the first lane lowest. lesser_unless is b where a flag
+ * is 255 or a is NaN, and the lesser where it is 0. */
 #if defined(CC_TARGET_AVX2)
 INLINE vreal multiply_add(vreal a, vreal b, vreal c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE vreal choose(vmask mask, vreal a, vreal b) { return _mm256_blendv_pd(b, a, (__m256d)mask); }
@@ -59,6 +60,10 @@ INLINE vreal widen_words(const void *words) {
 }
 INLINE vmask is_zero(const uint8_t *bytes) {
     return (vmask)_mm256_cvtepu8_epi64(_mm_loadu_si32(bytes)) == 0;
+}
+/* A flag widens to the bits of NaN, for which this minimum gives its second operand. */
+INLINE vreal lesser_unless(const uint8_t *flags, vreal a, vreal b) {
+    return lesser((vreal)((vmask)a | (vmask)_mm256_cvtepi8_epi64(_mm_loadu_si32(flags))), b);
 }
 INLINE vword multiply_high(vword a, vword b) {
     return (vword)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
@@ -102,6 +107,9 @@ INLINE vreal widen_words(const void *words) {
     return (vreal){pair[0], pair[1]};
 }
 INLINE vmask is_zero(const uint8_t *bytes) { return (vmask)(widen(bytes) == 0); }
+INLINE vreal lesser_unless(const uint8_t *flags, vreal a, vreal b) {
+    return choose((vmask)(a < b) & is_zero(flags), a, b);
+}
 INLINE vword multiply_high(vword a, vword b) {
     for (int i = 0; i < CC_VECTOR_BYTES / 2; i++) a[i] = (uint16_t)((uint32_t)a[i] * b[i] >> 16);
     return a;

@@ -11,7 +11,7 @@
 
 #include "algorithms/hierarchical/hierarchical.h"
 
-enum { KEPT_LEAVES = 64, COLUMN_BLOCK = 64, MISS_NS = 25 };
+enum { KEPT_LEAVES = 64, COLUMN_BLOCK = 64, MISS_NS = 25, MISSES_AHEAD = 32 };
 
 typedef struct {
     void *distances;    /* or null, for a leaf */
@@ -33,7 +33,8 @@ typedef struct {
     double *stretches; /* for CATCLUST_FLEXIBLE: how far merging its copies moves a leaf out */
     cluster *clusters;
     uint8_t *gone;
-    live_union *unions; /* oldest first */
+    int64_t *leaves, n_leaves; /* the live ones in order, if the source is condensed */
+    live_union *unions;        /* oldest first */
     int64_t n_unions, n_merges;
     void *column;                       /* an entry of each one's distance row */
     int64_t kept[KEPT_LEAVES], n_reads; /* a ring of the leaves that were read last */
@@ -66,12 +67,43 @@ static void to_criterion(const row_cache *self, int64_t first, double *restrict 
             out[r] *= self->stretches[self->query] * self->stretches[first + r];
 }
 
+static int64_t count_leaves_below(const row_cache *self, int64_t id) {
+    int64_t first = 0;
+    for (int64_t end = self->n_leaves, middle; middle = (first + end) / 2, first < end;)
+        if (self->leaves[middle] < id)
+            first = middle + 1;
+        else
+            end = middle;
+    return first;
+}
+
+/* Down a column of a condensed matrix every load misses the cache. So only live leaves are read,
+ * in one loop that keeps many loads in flight. */
+static void read_condensed(const row_cache *self, int64_t first, int64_t end, double *out) {
+    const double *matrix = self->active->source.matrix;
+    const int64_t n = self->active->n_rows, query = self->query, *leaves = self->leaves;
+    const int64_t start = count_leaves_below(self, first);
+    const int64_t stop = count_leaves_below(self, cc_min(end, query));
+    for (int64_t i = start - MISSES_AHEAD; i < stop; i++) {
+        if (i + MISSES_AHEAD < stop)
+            __builtin_prefetch(matrix + catclust_pair_index(n, leaves[i + MISSES_AHEAD], query), 0,
+                               2);
+        if (i >= start) out[leaves[i]] = matrix[catclust_pair_index(n, leaves[i], query)];
+    }
+    first = cc_max(first, query + 1), end = cc_min(end, n);
+    if (first < end)
+        memcpy(out + first, matrix + catclust_pair_index(n, query, first),
+               (size_t)(end - first) * sizeof *out);
+}
+
 static cc_least read_tiles(void *context, int64_t first, int64_t end) {
     const row_cache *self = context;
     const cc_active_set *active = self->active;
+    void *distances = self->clusters[self->query].distances;
+    if (self->leaves) read_condensed(self, first * CC_TILE, end * CC_TILE, distances);
     for (int64_t tile = first; tile < end; tile++) {
-        void *out = cc_entry(active, self->clusters[self->query].distances, tile * CC_TILE);
-        cc_active_read(active, active->readers, tile, out);
+        void *out = cc_entry(active, distances, tile * CC_TILE);
+        if (!self->leaves) cc_active_read(active, active->readers, tile, out);
         if (!active->narrow) to_criterion(self, tile * CC_TILE, out);
     }
     return CC_NO_LEAST;
@@ -90,7 +122,7 @@ static void lend_row(row_cache *self, int64_t leaf) {
     self->clusters[leaf] = (cluster){self->spare_rows[--self->n_spare], self->active->n_tiles};
 }
 
-/* Every load here misses the cache, so the loops are short, to keep many in flight. */
+/* Every load here misses the cache, so each is asked for well ahead. */
 static cc_least read_column(void *context, int64_t first_block, int64_t end_block) {
     const row_cache *self = context;
     const cc_active_set active = {.narrow = self->active->narrow};
@@ -98,10 +130,11 @@ static cc_least read_column(void *context, int64_t first_block, int64_t end_bloc
     const int64_t first = self->first_younger + first_block * COLUMN_BLOCK, query = self->query;
     const int64_t end = cc_min(self->first_younger + end_block * COLUMN_BLOCK, self->n_unions);
     void *column = self->column;
-    for (int64_t i = first; i < end; i++)
-        __builtin_prefetch(cc_entry(&active, unions[i].distances, query));
-    for (int64_t i = first; i < end; i++)
-        cc_copy_entry(&active, column, i, unions[i].distances, query);
+    for (int64_t i = first - MISSES_AHEAD; i < end; i++) {
+        if (i + MISSES_AHEAD < end)
+            __builtin_prefetch(cc_entry(&active, unions[i + MISSES_AHEAD].distances, query), 0, 2);
+        if (i >= first) cc_copy_entry(&active, column, i, unions[i].distances, query);
+    }
     return CC_NO_LEAST;
 }
 
@@ -116,8 +149,11 @@ static void catch_up(row_cache *self, cluster *own) {
     self->first_younger = first;
     cc_sweep(self->run, 0, cc_ceil_div(self->n_unions - first, COLUMN_BLOCK),
              COLUMN_BLOCK * MISS_NS, read_column, self);
-    for (int64_t i = first; i < self->n_unions; i++)
-        cc_copy_entry(self->active, own->distances, self->unions[i].id, self->column, i);
+    const cc_active_set active = {.narrow = self->active->narrow};
+    const live_union *unions = self->unions;
+    void *distances = own->distances, *column = self->column;
+    for (int64_t i = first, end = self->n_unions; i < end; i++)
+        cc_copy_entry(&active, distances, unions[i].id, column, i);
     own->seen = self->n_merges;
 }
 
@@ -184,7 +220,14 @@ static cc_update plan_update(row_cache *self, cc_merge merge) {
 static void *claim_row(row_cache *self, int64_t id) {
     void *distances = current_row(self, id, 0);
     self->active->rows[id] = -1;
-    if (!self->clusters[id].born) return distances;
+    if (!self->clusters[id].born) {
+        if (self->leaves) {
+            const int64_t i = count_leaves_below(self, id);
+            memmove(self->leaves + i, self->leaves + i + 1,
+                    (size_t)(--self->n_leaves - i) * sizeof *self->leaves);
+        }
+        return distances;
+    }
     int64_t i = --self->n_unions;
     while (self->unions[i].id != id) i--;
     memmove(self->unions + i, self->unions + i + 1,
@@ -218,6 +261,7 @@ cc_store cc_lance_williams_store(cc_run *run, cc_active_set *active, catclust_li
     store.stretches = CC_NEW(arena, double, size);
     store.clusters = CC_NEW(arena, cluster, n);
     store.gone = cc_gone_new(run, n);
+    if (active->source.matrix && active->source.condensed) store.leaves = CC_NEW(arena, int64_t, n);
     store.unions = CC_NEW(arena, live_union, n_cached);
     store.column = CC_NEW(arena, double, n_cached);
     store.spare_rows = CC_NEW(arena, void *, n_cached);
@@ -229,6 +273,8 @@ cc_store cc_lance_williams_store(cc_run *run, cc_active_set *active, catclust_li
     if (!self) return (cc_store){0};
     for (int64_t i = 0; i < n_cached; i++)
         self->spare_rows[n_cached - 1 - i] = memory + (size_t)i * row_bytes;
+    for (; self->leaves && self->n_leaves < n; self->n_leaves++)
+        self->leaves[self->n_leaves] = self->n_leaves;
     for (int64_t row = 0; row < n && spec.method == CATCLUST_FLEXIBLE; row++)
         self->stretches[row] = stretch(spec.beta, weights.of[row] / weights.copy);
     return (cc_store){n, self, nearest, merge};
