@@ -41,6 +41,8 @@ typedef struct {
     double limit;
     double *bin_sums, *pairs; /* zero between uses; the second is [level][2] */
     int32_t *touched;
+    double *rarities; /* per bin: the share of the rows that lie outside it */
+    cc_term *unsorted;
 } centre_store;
 
 /* Runs over the indices of a cluster's entries in `levels` and `shares`. */
@@ -112,6 +114,23 @@ static void draw_sketch(centre_store *self, int64_t id) {
     values[CC_LIGHTNESS * CC_TILE] = 0.5 / (self->method == CATCLUST_WARD ? self->weights[id] : 1);
 }
 
+/* Puts first the terms that add most to a typical row, so that a search leaves most tiles at its
+ * first look. It is a counting sort into a few grades. */
+static void sort_terms(centre_store *self) {
+    enum { GRADES = 8 };
+    cc_sketch_query *query = &self->query;
+    int32_t starts[GRADES + 1] = {0}, *grades = self->touched;
+    for (int64_t t = 0; t < query->n_terms; t++) {
+        const cc_term term = self->unsorted[t];
+        const double gain = self->rarities[term.bin] * term.weight / CC_TERM_WHOLE;
+        grades[t] = (int32_t)cc_max(0, GRADES - 1 - (int64_t)(GRADES * gain));
+        starts[grades[t] + 1]++;
+    }
+    for (int grade = 1; grade < GRADES; grade++) starts[grade] += starts[grade - 1];
+    for (int64_t t = 0; t < query->n_terms; t++)
+        query->terms[starts[grades[t]]++] = self->unsorted[t];
+}
+
 static void load_query(centre_store *self, int64_t id) {
     cc_sketch_query *query = &self->query;
     const double *values = values_at(self, self->clusters[id].place);
@@ -130,10 +149,12 @@ static void load_query(centre_store *self, int64_t id) {
     query->n_terms = 0;
     for (int64_t i = 0; i < n_touched; i++) {
         int32_t bin = self->touched[i];
-        cc_term term = query->terms[query->n_terms] = (cc_term){bin, (uint16_t)(scale * sums[bin])};
+        cc_term term = self->unsorted[query->n_terms] =
+            (cc_term){bin, (uint16_t)(scale * sums[bin])};
         query->n_terms += term.weight > 0;
         sums[bin] = 0;
     }
+    sort_terms(self);
 }
 
 static double mean_mismatch(const centre_store *self, int64_t id) {
@@ -236,6 +257,9 @@ static void merge(void *context, cc_merge merge) {
     double *a = values_at(self, self->clusters[merge.a].place), *b = values_at(self, vacated);
     for (int64_t at = CC_MEANS * CC_TILE; at < self->n_values * CC_TILE; at += CC_TILE)
         a[at] = blend(a[at], b[at], share);
+    FOR_SHARES(at, self, merge.b) /* so that it keeps no search in its tile */
+        sketch_at(self, vacated)[(int64_t)self->bin_of[self->levels[at]] * CC_TILE] =
+            CC_SKETCH_WHOLE;
     blend_shares(self, merge.a, merge.b, share);
     draw_sketch(self, merge.a);
     hide(self, vacated);
@@ -262,10 +286,12 @@ static void add_leaf(centre_store *self, const catclust_source *source, int64_t 
     const catclust_layout *layout = self->layout;
     self->clusters[row] = (cluster){row, layout->n_categories, .last_block = row};
     self->ids[row] = row;
+    const double row_share = 1 / (double)source->rows->n_rows;
     for (int64_t j = 0, at = row * layout->n_categories; j < layout->n_categories; j++, at++) {
         const cc_category *column = &layout->categories[j];
         int32_t code = cc_read_code(column, cc_row_codes(source->rows, row), CC_TILE);
         self->levels[at] = (int32_t)column->slot + code, self->shares[at] = 1;
+        self->rarities[self->bin_of[self->levels[at]]] -= row_share;
     }
     for (int64_t j = 0; j < layout->n_numbers; j++)
         values_at(self, row)[(CC_MEANS + j) * CC_TILE] =
@@ -296,9 +322,12 @@ cc_store cc_centre_store(cc_run *run, const catclust_source *source, catclust_li
     store.bin_sums = CC_NEW(arena, double, n_bins);
     store.pairs = CC_NEW(arena, double, 2 * layout->n_slots);
     store.touched = CC_NEW(arena, int32_t, layout->n_slots);
+    store.rarities = CC_NEW(arena, double, n_bins);
+    store.unsorted = CC_NEW(arena, cc_term, n_bins + 1);
     centre_store *self = CC_COPY(arena, &store, 1);
     if (!self) return (cc_store){0};
     self->query.plain = !cc_squares_distances(method);
+    for (int64_t bin = 0; bin < n_bins; bin++) self->rarities[bin] = 1;
     describe_levels(self, source->metric->spec.mismatch_cost);
     for (int64_t row = 0; row < n && cc_continue(run); row++) add_leaf(self, source, row);
     for (int64_t place = n; place < size; place++) hide(self, place);
