@@ -117,15 +117,18 @@ static cc_swap_rows load_batch(const cc_swap_costs *swaps, cc_reader *reader, in
         batch.weights[q] = cc_weight(assignment->weights, rows[q]);
     }
     if (!is_kept) cc_reader_load(reader, swaps->order, at, end);
-    /* A cluster's rows are scattered, so the processor cannot foresee the next batch. */
-    for (int64_t q = CC_BATCH; swaps->counts && q < cc_min(2 * CC_BATCH, end - at); q++)
-        for (int64_t c = 0; c < swaps->count; c += 64)
-            __builtin_prefetch(swaps->counts + rows[q] * assignment->stride + swaps->first + c);
     return batch;
 }
 
-static const uint8_t *counts_of(const cc_swap_costs *swaps, const cc_reader *reader, int64_t tile,
-                                uint8_t scratch[][CC_TILE]) {
+/* A tile of counts for the batch at `at`. A cluster's rows are scattered, so the processor cannot
+ * foresee the next batch; asking for it a tile at a time lets the sums go on meanwhile. */
+static const uint8_t *counts_of(const cc_swap_costs *swaps, const cc_reader *reader, int64_t at,
+                                int64_t tile, uint8_t scratch[][CC_TILE]) {
+    const cc_assignment *assignment = swaps->assignment;
+    const int64_t end = cc_min(at + 3 * CC_BATCH, assignment->n_rows);
+    for (int64_t i = at + 2 * CC_BATCH; swaps->counts && i < end; i++)
+        for (int64_t c = tile * CC_TILE; c < (tile + 1) * CC_TILE; c += 64)
+            __builtin_prefetch(swaps->counts + swaps->order[i] * assignment->stride + c, 0, 2);
     if (swaps->counts) return swaps->counts + tile * CC_TILE;
     cc_read_counts(reader, tile, scratch);
     return (const uint8_t *)scratch;
@@ -142,8 +145,8 @@ static void sum_counts(cc_worker worker, int64_t index) {
     for (int64_t at = piece.first; at < piece.end; at += CC_BATCH) {
         cc_swap_rows batch = load_batch(swaps, reader, at, piece.end);
         for (int64_t t = 0; t < n_tiles; t++)
-            reader->kernels->swap_counts(counts_of(swaps, reader, first_tile + t, scratch), &batch,
-                                         &totals[t]);
+            reader->kernels->swap_counts(counts_of(swaps, reader, at, first_tile + t, scratch),
+                                         &batch, &totals[t]);
     }
     for (int64_t t = 0; t < n_tiles; t++) {
         cc_swap_sums *sums = &swaps->sums[index * swaps->stripe_tiles + t];
@@ -175,7 +178,7 @@ static void sum_distances(cc_worker worker, int64_t index) {
                 continue;
             }
             if (assignment->counted) {
-                const uint8_t *counts = counts_of(swaps, reader, tile, scratch);
+                const uint8_t *counts = counts_of(swaps, reader, at, tile, scratch);
                 for (int q = 0; q < batch.count; q++)
                     for (int r = 0; r < CC_TILE; r++)
                         block[q][r] = assignment->distance_of[counts[batch.offsets[q] + r]];
