@@ -47,6 +47,19 @@ def test_against_kruskal(n_numeric, n_rows, k):
         assert_same_tree(spanning_tree(source_of(X), cores if k else None, route=route), expected)
 
 
+@pytest.mark.parametrize("k", [0, 4])
+def test_tied_counts_against_kruskal(k):
+    X = np.random.default_rng(0).choice(list("abc"), size=(600, 7))
+    matrix = cc.pairwise_distances(X, metric="matching")
+    cores = np.sort(matrix)[:, k].copy()
+    found = spanning_tree(source_of(X, "matching"), cores if k else None, route="scan")
+    assert_same_tree(found, kruskal(np.maximum(matrix, np.maximum.outer(cores, cores))))
+
+
+def test_a_negative_zero_is_a_distance():
+    assert_array_equal(cc.linkage(np.array([-0.0, 1, 3]), "average")[:, 2], [0, 2])
+
+
 @settings(max_examples=40)
 @given(sources(), st.sampled_from([1, 5, 40]), st.booleans(), st.sampled_from([1, 2, 3]))
 def test_the_index_matches_the_scan(both, k, skip_self, n_threads):

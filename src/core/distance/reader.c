@@ -35,13 +35,16 @@ cc_reader *cc_readers_new(cc_run *run, const catclust_source *source, int count)
     return cc_ok(run) ? readers : NULL;
 }
 
-void cc_reader_load(cc_reader *reader, const int64_t *queries, int64_t first, int64_t end) {
+void cc_reader_list(cc_reader *reader, const int64_t *queries, int64_t first, int64_t end) {
     reader->count = (int)cc_min(CC_BATCH, end - first);
-    for (int q = 0; q < reader->count; q++) {
-        int64_t query = reader->queries[q] = queries ? queries[first + q] : first + q;
-        if (!reader->source.matrix)
-            cc_probe_set_row(&reader->probes, q, cc_query_table(&reader->source), query);
-    }
+    for (int q = 0; q < reader->count; q++)
+        reader->queries[q] = queries ? queries[first + q] : first + q;
+}
+
+void cc_reader_load(cc_reader *reader, const int64_t *queries, int64_t first, int64_t end) {
+    cc_reader_list(reader, queries, first, end);
+    for (int q = 0; q < reader->count && !reader->source.matrix; q++)
+        cc_probe_set_row(&reader->probes, q, cc_query_table(&reader->source), reader->queries[q]);
     if (reader->probes.scatter)
         cc_scatter_rows(reader->probes.scatter, reader->source.metric,
                         cc_query_table(&reader->source), reader->queries, reader->count);

@@ -32,6 +32,9 @@ static inline bool cc_reader_is_square(const cc_reader *reader) {
 /* Loads the first batch of queries[first .. end), or of those numbers if `queries` is null. */
 void cc_reader_load(cc_reader *reader, const int64_t *queries, int64_t first, int64_t end);
 
+/* Sets only `count` and `queries`, for a caller that will read no distance. */
+void cc_reader_list(cc_reader *reader, const int64_t *queries, int64_t first, int64_t end);
+
 /* out[q][r] is the distance from loaded query q to row r of the tile. */
 void cc_read_distances(const cc_reader *reader, int64_t tile, double out[][CC_TILE]);
 

@@ -45,24 +45,32 @@ static void index_word(cc_worker worker, int64_t word) {
     }
 }
 
-void cc_bitmaps_refresh(const cc_bitmaps *self, int64_t row) {
-    const uint8_t *codes = cc_row_codes(self->table, row);
+/* Only two bins of a column change, unless a gap comes or goes. */
+void cc_bitmaps_copy_row(const cc_bitmaps *self, int64_t row, int64_t from) {
+    const uint8_t *old_codes = cc_row_codes(self->table, row);
+    const uint8_t *codes = cc_row_codes(self->table, from);
     const uint64_t bit = (uint64_t)1 << row % 64;
     cc_strip *strips = self->strips + row / CC_STRIP * self->n_bins;
     for (int64_t j = 0; j < self->n_columns; j++) {
         const cc_binned_column column = self->columns[j];
-        int32_t code = cc_read_code(column.category, codes, CC_TILE), own = bin_of(&column, code);
-        uint64_t observed = code != CC_MISSING ? bit : 0;
+        const int32_t old = cc_read_code(column.category, old_codes, CC_TILE);
+        const int32_t code = cc_read_code(column.category, codes, CC_TILE);
+        const uint64_t observed = code != CC_MISSING ? bit : 0;
         cc_strip *bins = strips + column.first_bin;
-        for (int32_t bin = 0; bin <= column.n_bins; bin++) {
-            uint64_t *word = cc_strip_word(&bins[bin], row);
-            *word = (*word & ~bit) | observed;
+        if (old != CC_MISSING && observed) {
+            *cc_strip_word(&bins[bin_of(&column, old)], row) |= bit;
+        } else {
+            for (int32_t bin = 0; bin <= column.n_bins; bin++) {
+                uint64_t *word = cc_strip_word(&bins[bin], row);
+                *word = (*word & ~bit) | observed;
+            }
         }
+        const int32_t own = bin_of(&column, code);
         if (own < column.n_bins) *cc_strip_word(&bins[own], row) &= ~observed;
     }
 }
 
-cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader) {
+cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader, int n_spare) {
     const catclust_source *source = &reader->source;
     if (cc_bitmaps_bytes(source) == 0) return NULL;
     const catclust_layout *layout = source->metric->layout;
@@ -89,6 +97,7 @@ cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader) {
         floors[count] = cc_mismatch_distance(source->metric, lightest, (double)count, n_columns) *
                         (self->is_exact ? 1 : 1 - 1e-9); /* with room for all rounding */
 
+    self->n_bins += n_spare;
     self->strips = CC_NEW(&run->arena, cc_strip, (self->n_strips + CC_STRIPS_AHEAD) * self->n_bins);
     cc_job job = {self->n_strips, (double)(CC_STRIP * self->n_columns), .context = self,
                   .n_items = cc_ceil_div(source->n_rows, 64), .items_per_task = CC_STRIP / 64};
@@ -111,7 +120,8 @@ cc_seeker cc_seeker_new(cc_arena *arena, const cc_bitmaps *bitmaps, bool per_row
     };
 }
 
-void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader *reader, int q) {
+void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader *reader, int q,
+                   int64_t extra_bin) {
     const uint8_t *codes = cc_row_codes(cc_query_table(&reader->source), reader->queries[q]);
     int64_t n = 0;
     for (int64_t j = 0; j < bitmaps->n_columns; j++) {
@@ -120,6 +130,7 @@ void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader
         seeker->chosen[n] = column->first_bin + bin_of(column, code);
         n += code != CC_MISSING;
     }
+    if (extra_bin) seeker->chosen[n++] = extra_bin;
     while (n % CC_ADDENDS) seeker->chosen[n++] = 0;
     seeker->n_chosen = n;
 }

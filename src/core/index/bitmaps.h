@@ -21,19 +21,36 @@ typedef struct {
     bool is_exact;    /* the floor is the distance itself */
 } cc_bitmaps;
 
-/* Indexes the reader's rows. Null if the run fails, or if mismatches tell nothing of distance. */
-cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader);
+/* Indexes the reader's rows. Null if the run fails, or if mismatches tell nothing of distance. The
+ * last `n_spare` bins are empty, for the caller's own use. */
+cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader, int n_spare);
 double cc_bitmaps_bytes(const catclust_source *source);
 
-/* Reads one row of the indexed table again, after it has changed. */
-void cc_bitmaps_refresh(const cc_bitmaps *bitmaps, int64_t row);
+/* Gives a row the bits of another. Call it just before the indexed table copies the cells. */
+void cc_bitmaps_copy_row(const cc_bitmaps *bitmaps, int64_t row, int64_t from);
 
 /* A seeker with room for any query. Its allowance is one for all rows, or one for each, and it
  * starts out letting every row pass. */
 cc_seeker cc_seeker_new(cc_arena *arena, const cc_bitmaps *bitmaps, bool per_row);
 
-/* Makes it seek for the reader's loaded query q. */
-void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader *reader, int q);
+/* Makes it seek for the reader's loaded query q. The rows in `extra_bin`, which is 0 or a spare
+ * one, count one more mismatch. */
+void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader *reader, int q,
+                   int64_t extra_bin);
+
+/* The mismatches of a row with the query that the seeker is aimed at. */
+static inline int64_t cc_seeker_count(const cc_seeker *seeker, const cc_bitmaps *bitmaps,
+                                      int64_t row) {
+    cc_strip *strips = bitmaps->strips + (uint64_t)row / CC_STRIP * bitmaps->n_bins;
+    const uint64_t bit = (uint64_t)1 << (uint64_t)row % 64;
+    int64_t count = 0;
+    for (int64_t j = 0; j < seeker->n_chosen; j += CC_ADDENDS) {
+#pragma GCC unroll 8
+        for (int i = 0; i < CC_ADDENDS; i++)
+            count += (*cc_strip_word(&strips[seeker->chosen[j + i]], row) & bit) != 0;
+    }
+    return count;
+}
 
 /* Both set the most mismatches that may pass. */
 void cc_allow_all(cc_seeker *seeker, int64_t most);

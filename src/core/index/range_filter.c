@@ -4,6 +4,7 @@
 
 enum {
     FEWEST_QUERIES = 48, /* that repay building the bitmaps */
+    FEW_ROWS = 10,
     MOST_AHEAD = 16, /* strips that a query may run ahead, so that a batch shares them in cache */
 };
 
@@ -31,7 +32,8 @@ cc_range_filter *cc_filters_new(cc_run *run, const catclust_source *source, cc_s
         for (int64_t tile = 0; tile < readers->n_tiles; tile++)
             eligible[tile] = cc_rows_below(n_rows - tile * CC_TILE);
     }
-    cc_bitmaps *bitmaps = search.n_queries < FEWEST_QUERIES ? NULL : cc_bitmaps_new(run, readers);
+    cc_bitmaps *bitmaps =
+        search.n_queries < FEWEST_QUERIES ? NULL : cc_bitmaps_new(run, readers, 0);
     for (int i = 0; i < run->n_threads; i++) {
         filters[i] = (cc_range_filter){.reader = &readers[i], search, eligible, .bitmaps = bitmaps};
         filters[i].measures = measures || !bitmaps || !bitmaps->is_exact;
@@ -50,7 +52,8 @@ cc_job cc_filter_job(const cc_range_filter *filters, void *context) {
 
 int cc_filter_load(cc_range_filter *filter, int64_t batch) {
     const cc_search *search = &filter->search;
-    cc_reader_load(filter->reader, search->queries, batch * CC_BATCH, search->n_queries);
+    (filter->measures ? cc_reader_load : cc_reader_list)(filter->reader, search->queries,
+                                                         batch * CC_BATCH, search->n_queries);
     const int count = filter->reader->count;
     filter->open = (1u << count) - 1;
     filter->strip = INT64_MAX;
@@ -58,7 +61,7 @@ int cc_filter_load(cc_range_filter *filter, int64_t batch) {
         filter->bounds[q] = nextafter(search->radius, INFINITY);
         if (!filter->bitmaps) continue;
         cc_cursor *own = &filter->cursors[q];
-        cc_seeker_aim(&own->seeker, filter->bitmaps, filter->reader, q);
+        cc_seeker_aim(&own->seeker, filter->bitmaps, filter->reader, q, 0);
         own->most =
             cc_most_mismatches(filter->bitmaps, filter->bitmaps->n_columns, filter->bounds[q]);
         cc_allow_all(&own->seeker, own->most);
@@ -94,6 +97,25 @@ static void enter_strip(cc_range_filter *filter, int64_t strip) {
     filter->strip = strip;
 }
 
+/* Exact bitmaps, which a seek has just brought into cache, give a few distances sooner than the
+ * cells do. */
+static void read_rows(cc_range_filter *filter, int q, int64_t tile, cc_row_set rows) {
+    const cc_reader *reader = filter->reader;
+    const cc_bitmaps *bitmaps = filter->bitmaps;
+    double *out = filter->distances[q];
+    if (!bitmaps->is_exact || !cc_has_few_rows(rows, FEW_ROWS)) {
+        cc_read_rows(reader, q, tile, rows, out);
+        return;
+    }
+    const int64_t own = reader->source.queries ? -1 : reader->queries[q];
+    CC_FOR_ROWS(r, rows) {
+        const int64_t row = tile * CC_TILE + r;
+        out[r] = row == own
+                     ? 0
+                     : bitmaps->floors[cc_seeker_count(&filter->cursors[q].seeker, bitmaps, row)];
+    }
+}
+
 unsigned cc_filter_tile(cc_range_filter *filter, int64_t tile) {
     const cc_reader *reader = filter->reader;
     unsigned pending = filter->open, found = 0;
@@ -109,7 +131,7 @@ unsigned cc_filter_tile(cc_range_filter *filter, int64_t tile) {
             cc_exclude_row(&near, reader->queries[q] % CC_TILE);
         if (filter->bitmaps) {
             near = cc_rows_in_both(near, filter->cursors[q].passed.tiles[tile % CC_STRIP_TILES]);
-            if (filter->measures) cc_read_rows(reader, q, tile, near, filter->distances[q]);
+            if (filter->measures) read_rows(filter, q, tile, near);
         }
         if (filter->measures)
             near = cc_keep_below(reader->kernels, near, filter->distances[q], &filter->bounds[q],

@@ -6,19 +6,29 @@ enum {
     N_TRIALS = 32,       /* queries that try a tree */
     SCANS_PER_BUILD = 8, /* so a tree that turns out useless adds at most an eighth */
     FEWEST_TILES = 8,    /* a scan of fewer is over before a walk is under way */
+    MANY_QUERIES = 1000,
     QUERIES_PER_TASK = 64,
     CACHED_ROWS = 1 << 15, /* a smaller tree is as quick in any order of queries */
 };
 
-/* Bitmaps spare a scan of categories most of its work. */
-static double scan_ns(const catclust_source *source) {
-    const double share = source->rows->layout->n_numbers ? 1 : 0.4;
+static bool is_counted(const catclust_source *source) {
+    double distance_of[256];
+    return cc_source_is_counted(source, distance_of);
+}
+
+/* Per query. Bitmaps spare a scan of categories most of its work, and nearly all of it if distances
+ * are counts and many queries share the cost of building them. */
+static double scan_ns(const catclust_source *source, int64_t n_queries) {
+    double share = source->rows->layout->n_numbers ? 1 : 0.4;
+    if (n_queries >= MANY_QUERIES && is_counted(source)) share = 0.15;
     return (double)source->rows->n_tiles * cc_tile_ns(source->metric) * share;
 }
 
+/* Boxes seldom beat the bitmaps of a counted source, so less is staked on them there. */
 bool cc_tree_may_pay(const catclust_source *source, int64_t n_queries) {
     return cc_tree_suits(source) && source->rows->n_tiles >= FEWEST_TILES &&
-           (double)n_queries * scan_ns(source) > SCANS_PER_BUILD * cc_tree_ns(source);
+           (double)n_queries * scan_ns(source, n_queries) >
+               (is_counted(source) ? 4 : 1) * SCANS_PER_BUILD * cc_tree_ns(source);
 }
 
 const cc_tree *cc_shared_tree(cc_run *run, const catclust_source *source, int64_t n_queries,
@@ -83,7 +93,7 @@ void cc_walk_nearest(cc_walk *walk, const cc_search *search, cc_heap nearest) {
 /* The work is counted and not timed, so a call always takes the same route. */
 static bool beats_scan(cc_run *run, cc_walk *walk, const cc_search *search, int64_t k) {
     const int64_t n_trials = cc_min(N_TRIALS, search->n_queries / N_TRIALS + 1);
-    const double budget = (double)n_trials * scan_ns(&walk->reader->source);
+    const double budget = (double)n_trials * scan_ns(&walk->reader->source, search->n_queries);
     cc_heap nearest = {CC_NEW(&run->arena, int64_t, k), CC_NEW(&run->arena, double, k), k};
     for (int64_t i = 0; i < n_trials && cc_continue(run) && cc_walk_ns(walk) < budget; i++) {
         cc_walk_begin(walk, query_of(search, i * search->n_queries / n_trials), search->radius);

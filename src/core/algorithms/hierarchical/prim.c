@@ -9,12 +9,13 @@ cc_prim cc_prim_new(cc_run *run, int64_t n_vertices) {
     self.ranks = CC_NEW(&run->arena, int64_t, size);
     self.minima = CC_NEW(&run->arena, double, n_tiles + CC_TILE);
     self.least_ranks = CC_NEW(&run->arena, int64_t, n_tiles + CC_TILE);
+    self.firsts = CC_NEW(&run->arena, int64_t, n_tiles + CC_TILE);
     self.gone = CC_NEW(&run->arena, uint8_t, size);
     if (!cc_ok(run)) return self;
     for (int64_t place = 0; place < size; place++)
         self.vertices[place] = self.ranks[place] = place, self.distances[place] = INFINITY;
     for (int64_t tile = 0; tile < n_tiles + CC_TILE; tile++)
-        self.minima[tile] = INFINITY, self.least_ranks[tile] = tile * CC_TILE;
+        self.minima[tile] = INFINITY, self.least_ranks[tile] = self.firsts[tile] = tile * CC_TILE;
     return self;
 }
 
@@ -39,20 +40,16 @@ static int64_t find_first(const cc_run *run, const cc_prim *self, const double *
     return best;
 }
 
-static int64_t first_in_tile(const cc_run *run, const cc_prim *self, int64_t tile) {
-    return find_first(run, self, self->distances, self->ranks, tile * CC_TILE,
-                      cc_min((tile + 1) * CC_TILE, self->n_outside));
-}
-
 static void refresh_tile(const cc_run *run, const cc_prim *self, int64_t tile) {
-    const int64_t place = first_in_tile(run, self, tile);
+    const int64_t end = cc_min((tile + 1) * CC_TILE, self->n_outside);
+    const int64_t place = find_first(run, self, self->distances, self->ranks, tile * CC_TILE, end);
+    self->firsts[tile] = place;
     self->minima[tile] = self->distances[place], self->least_ranks[tile] = self->ranks[place];
 }
 
 static int64_t nearest_place(const cc_run *run, const cc_prim *self) {
     const int64_t n_tiles = cc_ceil_div(self->n_outside, CC_TILE);
-    return first_in_tile(run, self,
-                         find_first(run, self, self->minima, self->least_ranks, 0, n_tiles));
+    return self->firsts[find_first(run, self, self->minima, self->least_ranks, 0, n_tiles)];
 }
 
 void cc_prim_grow(cc_run *run, cc_prim *self, void (*relax)(void *, int64_t, int64_t),
@@ -64,7 +61,7 @@ void cc_prim_grow(cc_run *run, cc_prim *self, void (*relax)(void *, int64_t, int
         self->ranks[place] = self->ranks[last];
         self->distances[last] = INFINITY;
         refresh_tile(run, self, place / CC_TILE);
-        refresh_tile(run, self, last / CC_TILE);
+        if (self->firsts[last / CC_TILE] == last) refresh_tile(run, self, last / CC_TILE);
         relax(context, vertex, place);
         place = nearest_place(run, self);
         *merges++ = (cc_merge){self->ranks[place], self->vertices[place], self->distances[place]};

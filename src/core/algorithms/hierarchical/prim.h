@@ -6,11 +6,12 @@
 /* The vertices outside the tree fill the first `n_outside` places. */
 typedef struct {
     int64_t n_outside;
-    int64_t *vertices;    /* per place */
-    double *distances;    /* per place: to the tree; infinite past n_outside */
-    int64_t *ranks;       /* per place: the lowest wins a tie; at first the vertex */
-    double *minima;       /* of the distances, per tile */
+    int64_t *vertices; /* per place */
+    double *distances; /* per place: to the tree; infinite past n_outside */
+    int64_t *ranks;    /* per place: the lowest wins a tie, and all differ; at first the vertex */
+    double *minima;    /* of the distances, per tile */
     int64_t *least_ranks; /* per tile, among its places at the minimum */
+    int64_t *firsts;      /* per tile: the place that has both */
     uint8_t *gone;        /* flags nothing */
 } cc_prim;
 
@@ -24,7 +25,7 @@ static inline bool cc_prim_offer(const cc_prim *prim, int64_t place, double leng
     if (!cc_comes_before(length, rank, prim->distances[place], prim->ranks[place])) return false;
     prim->distances[place] = length, prim->ranks[place] = rank;
     if (cc_comes_before(length, rank, prim->minima[tile], prim->least_ranks[tile]))
-        prim->minima[tile] = length, prim->least_ranks[tile] = rank;
+        prim->minima[tile] = length, prim->least_ranks[tile] = rank, prim->firsts[tile] = place;
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* The spanning tree in quadratic time: each row that joins is measured against those outside. */
 #include <math.h>
+#include <string.h>
 
 #include "algorithms/hierarchical/prim.h"
 #include "algorithms/hierarchical/spanning.h"
@@ -16,13 +17,80 @@ typedef struct {
     cc_bitmaps *bitmaps; /* or null, and then every row is measured */
     cc_seeker seeker;
     int64_t *most; /* per place: the mismatches at which a new member could still come first */
+
+    /* Counts tie often, and a tie goes to the lower member. So there is a spare bitmap for each
+     * octave of members, of the places that it cannot win by a tie. It adds a mismatch to those. */
+    int n_octaves, octave; /* in all, and of the new member */
+    uint8_t *first_losers; /* per place: the lowest octave that has it, or n_octaves */
 } spanning;
 
+static int octave_of(int64_t row) { return 63 - __builtin_clzll((uint64_t)row + 1); }
+
+static int64_t bin_of_octave(const spanning *self, int octave) {
+    return self->bitmaps->n_bins - self->n_octaves + octave;
+}
+
+static void set_losers(const spanning *self, int64_t place) {
+    const cc_bitmaps *bitmaps = self->bitmaps;
+    int first = self->n_octaves;
+    const double distance = self->prim.distances[place];
+    if (bitmaps->is_exact && distance < INFINITY &&
+        bitmaps->floors[self->most[place]] >= distance) {
+        const cc_merge edge = cc_ranked_edge(self->prim.ranks[place], 0);
+        first = 1 + octave_of(edge.a + edge.b - self->active->rows[place]);
+    }
+    const int old = self->first_losers[place];
+    cc_strip *strips = bitmaps->strips + place / CC_STRIP * bitmaps->n_bins;
+    for (int64_t octave = cc_min(first, old); octave < cc_max(first, old); octave++)
+        *cc_strip_word(&strips[bin_of_octave(self, (int)octave)], place) ^= (uint64_t)1
+                                                                            << place % 64;
+    self->first_losers[place] = (uint8_t)first;
+}
+
+/* The next double above a distance, without the cost of a call to nextafter. */
+static double just_above(double distance) {
+    uint64_t bits;
+    distance += 0;
+    memcpy(&bits, &distance, sizeof bits);
+    bits += distance < 0 ? UINT64_MAX : distance < INFINITY;
+    memcpy(&distance, &bits, sizeof bits);
+    return distance;
+}
+
 static void set_bound(const spanning *self, int64_t place, int64_t most) {
-    self->bounds[place] = nextafter(self->prim.distances[place], INFINITY);
+    self->bounds[place] = just_above(self->prim.distances[place]);
     if (!self->bitmaps) return;
     most = cc_most_mismatches(self->bitmaps, most, self->bounds[place]);
     if (most != self->most[place]) cc_allow_row(&self->seeker, place, self->most[place] = most);
+    set_losers(self, place);
+}
+
+static inline void offer(const spanning *self, int64_t place, double distance) {
+    const int64_t member = self->active->readers->queries[0], row = self->active->rows[place];
+    const double length = cc_reachability(self->cores, member, row, distance);
+    if (cc_prim_offer(&self->prim, place, length, cc_edge_rank(member, row)))
+        set_bound(self, place, self->most[place]);
+}
+
+/* Exact bitmaps give the distances of a few rows sooner than the cells do. The rows are listed
+ * first, so that one loop, and not one for each word, has a length that cannot be foreseen. */
+static bool draw_few_nearer(const spanning *self, int64_t strip, cc_strip *passed) {
+    enum { FEW_ROWS = 32 };
+    int64_t places[FEW_ROWS + 1], count = 0;
+    for (int64_t first = strip * CC_STRIP; first < (strip + 1) * CC_STRIP; first += 64) {
+        uint64_t word = *cc_strip_word(passed, first);
+        do {
+            places[count] = first + __builtin_ctzll(word | (uint64_t)1 << 63);
+            count += (word != 0) & (places[count] < self->prim.n_outside);
+            if (count > FEW_ROWS) return false;
+        } while (word &= word - 1);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t added = self->octave >= self->first_losers[places[i]];
+        const int64_t mismatches = cc_seeker_count(&self->seeker, self->bitmaps, places[i]) - added;
+        offer(self, places[i], self->bitmaps->floors[mismatches]);
+    }
+    return true;
 }
 
 static void draw_nearer(const spanning *self, int64_t tile, cc_row_set rows) {
@@ -36,13 +104,7 @@ static void draw_nearer(const spanning *self, int64_t tile, cc_row_set rows) {
     else
         cc_active_read(active, active->readers, tile, fresh);
     rows = cc_keep_below(self->run->kernels, rows, fresh, self->bounds + first, true);
-    const int64_t member = active->readers->queries[0];
-    CC_FOR_ROWS(r, rows) {
-        const int64_t place = first + r, row = active->rows[place];
-        const double length = cc_reachability(self->cores, member, row, fresh[r]);
-        if (cc_prim_offer(&self->prim, place, length, cc_edge_rank(member, row)))
-            set_bound(self, place, self->most[place]);
-    }
+    CC_FOR_ROWS(r, rows) offer(self, first + r, fresh[r]);
 }
 
 static cc_least sweep_strips(void *context, int64_t strip, int64_t end) {
@@ -51,6 +113,8 @@ static cc_least sweep_strips(void *context, int64_t strip, int64_t end) {
     for (int t = 0; t < CC_STRIP_TILES; t++) passed.tiles[t] = cc_rows_below(CC_TILE);
     for (; strip < end; strip++) {
         if (self->bitmaps) strip = self->run->kernels->seek(&self->seeker, strip, end - 1, &passed);
+        if (self->bitmaps && self->bitmaps->is_exact && draw_few_nearer(self, strip, &passed))
+            continue;
         for (int t = 0; t < CC_STRIP_TILES; t++)
             if (cc_any_row(passed.tiles[t]))
                 draw_nearer(self, strip * CC_STRIP_TILES + t, passed.tiles[t]);
@@ -63,13 +127,14 @@ static void relax(void *context, int64_t row, int64_t place) {
     cc_active_set *active = self->active;
     const int64_t last = self->prim.n_outside;
     cc_reader_load(active->readers, &row, 0, 1);
+    if (self->bitmaps) cc_bitmaps_copy_row(self->bitmaps, place, last);
     cc_active_put(active, place, active->rows[last]);
     active->rows[last] = -1;
     set_bound(self, place, self->most[last]);
-    if (self->bitmaps) {
-        cc_bitmaps_refresh(self->bitmaps, place);
-        cc_seeker_aim(&self->seeker, self->bitmaps, active->readers, 0);
-    }
+    self->octave = octave_of(row);
+    if (self->bitmaps)
+        cc_seeker_aim(&self->seeker, self->bitmaps, active->readers, 0,
+                      self->bitmaps->is_exact ? bin_of_octave(self, self->octave) : 0);
     cc_sweep(self->run, 0, cc_ceil_div(last, CC_STRIP), self->strip_ns, sweep_strips, self);
 }
 
@@ -77,10 +142,13 @@ static void grow(cc_run *run, cc_active_set *active, const double *cores, cc_mer
     const int64_t size = active->n_tiles * CC_TILE;
     spanning self = {run, active, cc_prim_new(run, active->n_rows), cores};
     self.bounds = CC_NEW(&run->arena, double, size);
-    self.bitmaps = cc_bitmaps_new(run, active->readers);
+    self.n_octaves = 1 + octave_of(active->n_rows);
+    self.first_losers = CC_NEW(&run->arena, uint8_t, size);
+    self.bitmaps = cc_bitmaps_new(run, active->readers, self.n_octaves);
     self.most = CC_NEW(&run->arena, int64_t, size);
     if (self.bitmaps) self.seeker = cc_seeker_new(&run->arena, self.bitmaps, true);
     if (!cc_ok(run)) return;
+    memset(self.first_losers, self.n_octaves, (size_t)size);
     for (int64_t place = 0; place < size; place++)
         set_bound(&self, place, self.bitmaps ? self.bitmaps->n_columns : 0);
 
