@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,7 +16,7 @@ _LARGEST_COUNT = 2**31 - 1
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
     """Require a whole number that the core's 32-bit counts can hold."""
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
         raise TypeError(f"{name} must be a whole number, not {value!r}.")
     if not least <= int(value) <= _LARGEST_COUNT:
         raise ValueError(f"{name} must be from {least} to {_LARGEST_COUNT}, not {value}.")
@@ -24,7 +25,7 @@ def check_count(name: str, value: Any, least: int = 1) -> int:
 
 def check_real(name: str, value: Any, low: float = 0, high: float = math.inf) -> float:
     """Require a finite number from `low` to `high`, both included."""
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}.")
     if not (math.isfinite(value) and low <= float(value) <= high):
         span = f"at least {low}" if high == math.inf else f"from {low} to {high}"
@@ -95,6 +96,19 @@ def check_seed(random_state: Seed) -> np.random.Generator:
 def draw_seed(rng: np.random.Generator) -> int:
     """Draw a seed for the core or for an inner estimator."""
     return int(rng.integers(2**63))
+
+
+def draw_seeds(random_state: Seed, count: int) -> tuple[int, ...]:
+    """Draw several. Starting a generator is dear beside a small fit, so a number's are kept."""
+    draw = _seeds_of_number if type(random_state) is int else _draw_seeds
+    return draw(random_state, count)
+
+
+def _draw_seeds(random_state: Seed, count: int) -> tuple[int, ...]:
+    return tuple(check_seed(random_state).integers(2**63, size=count).tolist())
+
+
+_seeds_of_number = lru_cache(16)(_draw_seeds)
 
 
 def is_estimator(value: Any) -> bool:

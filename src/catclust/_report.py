@@ -111,6 +111,9 @@ def progress(
 
     Work that can be quadratic gives advice in `quicker`, and then warns if it will take long.
     """
+    if not (verbose or quicker):
+        yield lambda: None
+        return
     with ExitStack() as stack:
         advance = stack.enter_context(_bar(title, n_steps)) if verbose else lambda: None
         if quicker:

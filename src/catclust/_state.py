@@ -31,7 +31,8 @@ def replace(state: StateT, /, **changes: Any) -> StateT:
     """
     kind: type = type(state)
     names, copy, old = _field_names(kind), object.__new__(type(state)), state.__dict__
-    copy.__dict__.update(old if len(old) == len(names) else {n: old[n] for n in names}, **changes)
+    kept = old if len(old) == len(names) else {name: old[name] for name in names}
+    object.__setattr__(copy, "__dict__", kept | changes)
     return copy
 
 

@@ -120,10 +120,9 @@ class Estimator(BaseEstimator):
         schema = self.schema_ if grow else schema_of(X, self.schema)
         source = open_table(X, schema, match=grow)
         n_given, weights = source.n_rows, check_weights(sample_weight, source.n_rows)
-        used = np.ones(n_given, bool) if weights is None else weights > 0
-        rows = None
-        if weights is not None and not used.all():
-            rows = np.flatnonzero(used)
+        rows, left_out = None, np.empty(0, np.intp)
+        if weights is not None and not (used := weights > 0).all():
+            rows, left_out = np.flatnonzero(used), np.flatnonzero(~used)
             source, weights = source.take(rows), weights[rows]
         reading, blocks = reading or self._reading, self._blocks if blocks is None else blocks
         with rows_numbered(rows):
@@ -136,11 +135,12 @@ class Estimator(BaseEstimator):
         if (n_empty := np.count_nonzero(empty)) == len(empty):
             raise NothingObservedError
         if n_empty:
-            table, used[np.flatnonzero(used)] = table.take(np.flatnonzero(~empty)), ~empty
+            table, blank = table.take(np.flatnonzero(~empty)), np.flatnonzero(empty)
+            left_out = blank if rows is None else np.union1d(left_out, rows[blank])
         self._adopt(table.schema)
         if weights is not None and (weights != 1).any():
             self._is_weighted_ = True
-        return Training(np.flatnonzero(~used), n_given, table)
+        return Training(left_out, n_given, table)
 
     def _predict(self, X: TableLike, dtype: DTypeLike = np.int32) -> Array:
         """Ask the model now, or plan to ask it about each partition of a Dask frame."""

@@ -57,9 +57,9 @@ class LloydRun(Run):
 
     def without_empty_clusters(self) -> "LloydRun":
         """Drop the centres that have no row, and number the others anew."""
-        used = self.summaries.weights > 0
-        if used.all():
+        if min(self.summaries.weights.tolist()) > 0:
             return self
+        used = self.summaries.weights > 0
         labels = (np.cumsum(used, dtype=np.int32) - 1)[self.labels]
         return LloydRun(
             self.centres.take(used), labels, self.cost, self.n_iter, self.summaries.take(used)

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from catclust._checks import check_choice, check_count, check_real, check_seed, is_auto
+from catclust._checks import check_choice, check_count, check_real, check_seed, draw_seeds, is_auto
 from catclust._fit.centres import centres_from
 from catclust._fit.iteration import LloydRun, Run, run_lloyd
 from catclust._fit.rows import Partition, Rows
@@ -123,7 +123,7 @@ class Restarts:
 
     def _starts(self, rows: Partition, k: int, effort: int = 1) -> list[tuple[str | None, int]]:
         """Give each run its method and its seed."""
-        space, rng = rows.space, check_seed(self.random_state)
+        space = rows.space
         require_memory_for_centres(
             space, k, "Ask for fewer clusters, or ignore the columns with the most levels."
         )
@@ -133,7 +133,7 @@ class Restarts:
             * k,
             effort,
         )
-        return list(zip(plan, rng.integers(2**63, size=len(plan)).tolist(), strict=True))
+        return list(zip(plan, draw_seeds(self.random_state, len(plan)), strict=True))
 
     def search_rows(
         self,

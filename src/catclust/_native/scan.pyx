@@ -90,6 +90,10 @@ cdef struct ArrowArrayStream:
 cdef dict TEXT_FORMATS = {b"u": CC_TEXT_32, b"U": CC_TEXT_64, b"vu": CC_TEXT_VIEWS}
 
 
+cdef cnp.ndarray zeros(cnp.npy_intp length, int dtype):
+    return cnp.PyArray_ZEROS(1, &length, dtype, 0)
+
+
 cdef class Chunk:
     cdef ArrowArray array
 
@@ -105,13 +109,13 @@ cdef class Keys:
     cdef list owners
 
     def __cinit__(self, source, int64_t n_rows):
-        if isinstance(source, np.ndarray):
+        if isinstance(source, cnp.ndarray):
             self.open_array(source, n_rows)
         else:
             self.open_stream(source.__arrow_c_stream__(None), n_rows)
 
     cdef cc_key_chunk *allocate(self, int64_t n_chunks) except NULL:
-        self.chunks = np.zeros((n_chunks + 1) * sizeof(cc_key_chunk), np.uint8)
+        self.chunks = zeros((n_chunks + 1) * sizeof(cc_key_chunk), cnp.NPY_UINT8)
         self.factor.chunks = <cc_key_chunk *>self.chunks.data
         return <cc_key_chunk *>self.chunks.data
 
@@ -145,21 +149,21 @@ cdef class Keys:
         expect(n_rows == 0)
 
     cdef tuple result(self, const cc_factor *factor, codes):
-        cdef int64_t[::1] first_rows = np.empty(factor.n_distinct, np.int64)
-        cdef int64_t[::1] counts = np.empty(factor.n_distinct, np.int64)
+        cdef cnp.ndarray first_rows = zeros(factor.n_distinct, cnp.NPY_INT64)
+        cdef cnp.ndarray counts = zeros(factor.n_distinct, cnp.NPY_INT64)
         cdef list texts = []
         for i in range(factor.n_distinct):
-            first_rows[i] = factor.distinct[i].first_row
-            counts[i] = factor.distinct[i].count
+            (<int64_t *>first_rows.data)[i] = factor.distinct[i].first_row
+            (<int64_t *>counts.data)[i] = factor.distinct[i].count
             if self.array is None:
                 key = factor.distinct[i].key
                 texts.append(key.bytes[:key.length].decode() if key.length > 0 else None)
-        return codes, texts if self.array is None else first_rows.base, counts.base
+        return codes, texts if self.array is None else first_rows, counts
 
 
 cdef list number_keys(list columns, int64_t n_rows, bint wide):
     cdef int64_t n_columns = len(columns)
-    cdef cnp.ndarray storage = np.zeros(n_columns * sizeof(cc_factor), np.uint8)
+    cdef cnp.ndarray storage = zeros(n_columns * sizeof(cc_factor), cnp.NPY_UINT8)
     # One allocation is large enough for huge pages; the padding staggers the columns in cache.
     cdef cnp.ndarray codes = np.empty((n_columns, n_rows + 192), np.int32 if wide else np.uint8)
     cdef Call call = Call()
@@ -224,8 +228,8 @@ def profile(list columns, const double[::1] weights):
         return []
     cdef int64_t n_columns = len(columns), n_rows = len(columns[0])
     cdef const double *row_weights = data_or_null(weights, n_rows)
-    cdef cnp.ndarray inputs = np.zeros(n_columns * sizeof(core.catclust_vector), np.uint8)
-    cdef cnp.ndarray outputs = np.zeros(n_columns * sizeof(cc_profile), np.uint8)
+    cdef cnp.ndarray inputs = zeros(n_columns * sizeof(core.catclust_vector), cnp.NPY_UINT8)
+    cdef cnp.ndarray outputs = zeros(n_columns * sizeof(cc_profile), cnp.NPY_UINT8)
     cdef Call call = Call()
     vectors = <core.catclust_vector *>inputs.data
     profiles = <cc_profile *>outputs.data

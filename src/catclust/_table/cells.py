@@ -109,7 +109,7 @@ class Numbers(State):
 Cells: TypeAlias = Coded | Numbers
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Keyed:
     """Cells that wait to be coded, so that a table's columns can be hashed in parallel."""
 

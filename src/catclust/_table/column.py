@@ -191,7 +191,8 @@ class Column(State, ABC):
     @property
     def is_empty(self) -> bool:
         """Whether the fit saw no value in it."""
-        return not np.count_nonzero(self.counts)
+        counts = self.counts
+        return not (len(counts) and (counts.item(0) or np.count_nonzero(counts)))
 
     @property
     def takes_raw_numbers(self) -> bool:

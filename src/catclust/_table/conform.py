@@ -34,7 +34,7 @@ from catclust._table.cells import (
 from catclust._table.column import SPELLING_KEYS, Column, TextRule
 from catclust._table.errors import CellError
 from catclust._table.offsets import with_offset
-from catclust._table.values import case_may_matter, fold, is_gap_word, parse, tidy, unit_of
+from catclust._table.values import case_may_matter, fold, is_gap_word, join_texts, parse, tidy, unit_of
 from catclust._typing import Floats
 
 _ZERO_PADDED = re.compile(r"\s*0\d")
@@ -125,12 +125,17 @@ def order_without(
 def holds_ticks(raw: Cells, kept: Cells) -> bool:
     """Tell a column of only ticks and blanks, given its cells with and without missing values."""
     if isinstance(kept, Numbers):
-        head = kept.values[:4].tolist()
-        if kept.unit != "number" or any(x < 1 or x > 1 for x in head):  # NaN is neither
+        if kept.unit != "number":
             return False
+        for x in kept.values[:4].tolist():
+            if x < 1 or x > 1:  # NaN is neither
+                return False
         is_ticked = np.fmin.reduce(kept.values) == 1 == np.fmax.reduce(kept.values)
     elif isinstance(kept, Coded) and kept.order is None:
-        is_ticked = all(x is None or is_tick(x) for x in kept.values) and any(kept.values)
+        for x in kept.values:
+            if not (x is None or is_tick(x)):
+                return False
+        is_ticked = any(kept.values)
     else:
         return False
     return bool(is_ticked and not kept.is_typed and raw.missing().any())
@@ -180,12 +185,11 @@ def without_gap_words(cells: Cells) -> Cells:
 
 def lookalikes(values: Sequence[Any]) -> list[list[str]]:
     """Group the texts that differ only by case, spaces or Unicode form."""
-    texts = [value for value in values if isinstance(value, str)]
-    at_once = fold("\0".join(texts)).replace(" ", "").split("\0")
-    if len(set(at_once)) == len(at_once) == len(texts):
+    at_once = fold(join_texts(values)).replace(" ", "").split("\0")
+    if len(set(at_once)) == len(at_once):
         return []
     groups = defaultdict(list)
-    for text in dict.fromkeys(texts):
+    for text in dict.fromkeys(value for value in values if isinstance(value, str)):
         groups[fold(text)].append(text)
     return [group for group in groups.values() if len(group) > 1]
 
@@ -193,7 +197,7 @@ def lookalikes(values: Sequence[Any]) -> list[list[str]]:
 def respell(coded: Coded, name: Hashable, weights: Floats | None) -> tuple[Coded, TextRule]:
     """Write each level in its commonest spelling, and say how others are to be matched."""
     _require_unicode(coded, name)
-    is_unique = len(coded.values) > max(1000, 0.95 * coded.counts.sum())  # as IDs are
+    is_unique = len(coded.values) > 1000 and len(coded.values) > 0.95 * coded.counts.sum()  # IDs
     groups = [] if is_unique else lookalikes(coded.values)
     if not groups:
         return coded, "folded"
@@ -212,8 +216,9 @@ def respell(coded: Coded, name: Hashable, weights: Floats | None) -> tuple[Coded
 
 
 def _require_unicode(coded: Coded, name: Hashable) -> None:
-    texts = [value for value in coded.values if isinstance(value, str) and not value.isascii()]
-    for text in texts:
+    if join_texts(coded.values).isascii():
+        return
+    for text in (value for value in coded.values if isinstance(value, str)):
         try:
             text.encode()
         except UnicodeEncodeError:

@@ -8,6 +8,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,12 @@ from catclust._table.conform import lookalikes
 from catclust._table.errors import CellError
 from catclust._table.looks import is_mostly, looks_like_time, looks_numeric, units_of
 from catclust._table.text import brief
-from catclust._table.values import as_number, fold, is_gap_word, parse
+from catclust._table.values import as_number, fold, is_gap_word, join_texts, parse
 from catclust._typing import Array
 
 FEW_VALUES = 20  # a column with no more distinct values than this can pass for categories
 _SAMPLE = 1000
+_INFINITIES = frozenset({math.inf, -math.inf})
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|key|index|no|nr|number)|^unnamed: \d+)$|[a-z](Id|ID)$")
 _DECORATION = re.compile(r"(?m)\.$|</?\w+>|\*\*|\x1b\[[\d;]*m|[\u200b\ufeff]")
 _DECORATION_START = re.compile("[.<*\x1b\u200b\ufeff]")
@@ -37,9 +39,9 @@ def refuse_infinity(name: Hashable, cells: Numbers | Coded) -> None:
     if isinstance(cells, Numbers):
         rows = np.flatnonzero(np.isinf(cells.values))[:1].tolist()
     else:
-        rows = [
-            cells.first_row(cells.values.index(x)) for x in (np.inf, -np.inf) if x in cells.values
-        ]
+        if _INFINITIES.isdisjoint(cells.values):
+            return
+        rows = [cells.first_row(cells.values.index(x)) for x in _INFINITIES if x in cells.values]
     if rows:
         raise CellError(
             min(rows),
@@ -52,12 +54,17 @@ def _at(coded: Coded, value: Any, message: str) -> CellError:
     return CellError(coded.first_row(coded.values.index(value)), message)
 
 
+@lru_cache(1024)
+def _is_id_name(name: str) -> bool:
+    return _ID_NAME.search(name) is not None
+
+
 def is_identifier(name: Hashable, cells: Cells) -> bool:
     """Tell labels that nearly all differ, and whole numbers that count rows or are named as IDs.
 
     Measurements and dates that arrived as text nearly all differ too, but identify nothing.
     """
-    is_named_so = bool(_ID_NAME.search(str(name)))
+    is_named_so = _is_id_name(str(name))
     if isinstance(cells, Numbers):
         return cells.unit == "number" and _counts_rows(cells.values, is_named_so=is_named_so)
     if not isinstance(cells, Coded) or len(cells.values) <= FEW_VALUES:
@@ -77,7 +84,7 @@ def is_identifier(name: Hashable, cells: Cells) -> bool:
 
 def _may_count_rows(numbers: Array, span: float) -> bool:
     """Clear most measurements by their first rows, whose step is a multiple of the column's."""
-    head = [x for x in numbers[:8].tolist() if math.isfinite(x)]
+    head = list(filter(math.isfinite, numbers[:8].tolist()))
     step = math.gcd(*[int(x - head[0]) for x in head])
     return not (step and span > 2 * len(numbers) * step and span < 2**53)
 
@@ -86,7 +93,7 @@ def _counts_rows(numbers: Array, *, is_named_so: bool) -> bool:
     # The first rows clear most measurements, and spare them a sort.
     if len(numbers) <= FEW_VALUES or any(0 < x % 1 < 1 for x in numbers[:4].tolist()):
         return False
-    head = [x for x in numbers[:32].tolist() if math.isfinite(x)]
+    head = list(filter(math.isfinite, numbers[:32].tolist()))
     if len(head) - len(set(head)) > 0.05 * min(len(numbers), _SAMPLE):
         return False
     for part in (numbers[:_SAMPLE], numbers)[len(numbers) <= _SAMPLE :]:
@@ -147,7 +154,7 @@ def _identifier(column: Column, cells: Cells) -> str | None:
         # A run of numbers in an array is more often a made-up measurement.
         is_wide = column.high - column.low >= 0.9 * len(cells) or not column.is_continuous
         could_be = is_wide and isinstance(column.name, str)
-        if could_be and isinstance(cells, Numbers) and not _ID_NAME.search(str(column.name)):
+        if could_be and isinstance(cells, Numbers) and not _is_id_name(str(column.name)):
             could_be = _may_count_rows(cells.values, column.high - column.low)
     else:
         could_be = len(column.levels) > FEW_VALUES
@@ -227,8 +234,10 @@ def _case(column: Column, cells: Cells) -> str | None:
 
 def _decoration(column: Column, cells: Cells) -> str | None:
     """Find a level that is another one with markup or a full stop."""
+    if not _DECORATION_START.search(join_texts(column.levels[:_SAMPLE])):
+        return None
     texts = [level for level in column.levels[:_SAMPLE] if isinstance(level, str)]
-    for text in texts if _DECORATION_START.search("".join(texts)) else ():
+    for text in texts:
         if (plain := _DECORATION.sub("", text)) != text and plain in texts:
             return (
                 f"Column {column.name!r} has both {brief(plain)} and {brief(text)}, which count as "
@@ -241,9 +250,8 @@ def _several_answers(column: Column, cells: Cells) -> str | None:
     """Find text that joins, in several ways, answers that other cells hold too."""
     if not (isinstance(cells, Coded) and cells.origin == "text"):
         return None
-    texts = [level for level in column.levels[:_SAMPLE] if isinstance(level, str)]
-    together = "".join(texts)
-    for separator in filter(together.__contains__, ";|,"):
+    for separator in filter(join_texts(column.levels[:_SAMPLE]).__contains__, ";|,"):
+        texts = [level for level in column.levels[:_SAMPLE] if isinstance(level, str)]
         lists = [[part.strip() for part in text.split(separator)] for text in texts]
         uses = Counter(part for parts in lists for part in parts)
         first = {parts[0] for parts in lists}

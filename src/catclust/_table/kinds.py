@@ -1,7 +1,7 @@
 """The kinds of column. Each says here how it is fitted, merged, packed and told."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +28,7 @@ from catclust._table.values import as_number, as_presence
 from catclust._typing import Array, Floats
 
 _WIDEST_LOOKUP = 4096  # whole-number levels that span more are found by bisection
+_FEW_LEVELS = 256
 _FLAGS = {"boolean", "flag", "ticks"}
 _WHY_NOMINAL = {
     "category": "categories",
@@ -158,6 +159,9 @@ class Nominal(Column):
         if is_plain and (rule := self.number_rule(scale)) is not None:
             return cells.values, rule  # type: ignore[return-value]
         coded = as_coded(cells)
+        n_values = len(coded.values)
+        if scale is None and n_values <= _FEW_LEVELS and tuple(coded.values) == self.levels:
+            return coded.codes, _rule_in_order(n_values)
         codes = np.array(listed := self.codes(coded.values), np.int32)
         if self.unseen in listed:
             diagnostics.refuse_infinity(self.name, coded)
@@ -348,6 +352,12 @@ class Ignored(Nominal):
 
 
 KINDS = {cls.kind: cls for cls in (Numeric, Nominal, Ordinal, Asymmetric, Binned, Ignored)}
+
+
+@cache
+def _rule_in_order(n_levels: int) -> Rule:
+    """Give the rule for cells whose values are the levels as they stand, as in most fits."""
+    return Rule(codes=np.arange(1, n_levels + 1))
 
 
 def measurements(column: Column, cells: Cells) -> Array:

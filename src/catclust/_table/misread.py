@@ -52,7 +52,7 @@ def _header(columns: Mapping[Hashable, Cells]) -> str | None:
     for name, cells in columns.items():
         if isinstance(cells, Coded) and cells.origin == "text":
             texts[name] = cells
-        elif not (isinstance(cells, Numbers) and np.isnan(cells.values[:_TOP_ROWS]).all()):
+        elif not (isinstance(cells, Numbers) and all(map(math.isnan, cells.values[:_TOP_ROWS]))):
             return None
     if len(texts) < 2:
         return None
@@ -102,6 +102,6 @@ def check_totals(columns: Sequence[Column], cells: Sequence[Cells | None]) -> No
 
 def _is_total(column: Column, last: float) -> bool:
     """Tell the sum of many smaller numbers, from the column's moments alone."""
-    n = column.counts[0]
+    n = column.counts.item(0)
     other_squares = n * (column.mean**2 + column.std**2) - last**2
     return math.isclose(2 * last, n * column.mean, rel_tol=1e-4) and 10 * other_squares < last**2

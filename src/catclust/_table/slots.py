@@ -14,6 +14,8 @@ import numpy as np
 
 from catclust._typing import Array
 
+_ZERO = np.zeros(1)
+
 
 class Slots:
     """Gives views along the last axis of an array of centres or summaries, by column."""
@@ -53,6 +55,14 @@ class Slots:
     def levels(self, values: Array, *, with_unseen: bool = False) -> list[Array]:
         """Give each category's levels, and after them the unseen one if asked."""
         return [values[..., s.start + 1 : s.stop - (not with_unseen)] for s in self.spans]
+
+    def shares(self, counts: Sequence[Array]) -> Array:
+        """Fill the categories' slots with each level's count over the total of its column."""
+        slots = np.concatenate([part for levels in counts for part in (_ZERO, levels, _ZERO)])
+        ends = [end for span in self.spans for end in (span.start, span.stop - 1)]
+        totals = [total or 1.0 for total in np.add.reduceat(slots, ends).tolist()[::2]]
+        slots /= np.array(totals).repeat([span.stop - span.start for span in self.spans])
+        return slots
 
     def by_block(self, values: Array) -> list[Array]:
         """Give each block's slots, indexed by its codes."""

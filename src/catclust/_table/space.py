@@ -161,8 +161,9 @@ class Space(State):
     def centroid(self) -> Floats:
         """The centre of the whole fitted table. It is shared, so it is never written to."""
         centroid = np.zeros(self.slots.centre_width)
-        for column, frequencies in zip(self.categorical, self.slots.levels(centroid), strict=True):
-            np.divide(column.counts, np.add.reduce(column.counts) or 1, frequencies)
+        if self.categorical:
+            shares = self.slots.shares([column.counts for column in self.categorical])
+            centroid[: len(shares)] = shares
         for block, means in zip(self.blocks, self.slots.blocks(centroid), strict=True):
             means[:] = block.means / self.units(block)
         scales = zip(self.numeric, self.number_scales, strict=True)

@@ -84,12 +84,15 @@ class Table(State):
 
     def empty_rows(self) -> Mask:
         """Flag the rows with no observed cell in a column that counts."""
-        empty = np.ones(len(self), bool)
+        counted = []
         for column, cells in zip(self.schema.columns, self.cells, strict=True):
             if cells is None or column.weight == 0:
                 continue
             if column.missing_is_level or (isinstance(cells, Coded) and None not in cells.values):
-                return np.zeros(len(empty), bool)
+                return np.zeros(len(cells), bool)
+            counted.append(cells)
+        empty = np.ones(len(self), bool)
+        for cells in counted:
             if not np.logical_and(empty, cells.missing(), out=empty).any():
                 break
         return empty

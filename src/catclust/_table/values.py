@@ -4,7 +4,7 @@ The rules for text and numbers are those of `core/cells`, which also reads recor
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -38,6 +38,7 @@ __all__ = [
     "from_number",
     "in_other_precision",
     "is_gap_word",
+    "join_texts",
     "normalise",
     "parse",
     "tidy",
@@ -75,6 +76,14 @@ def _normalise(value: Any) -> Any:
     if value is getattr(sys.modules.get("pandas"), "NA", None):
         return None
     return None if value != value else value  # noqa: PLR0124 - true of NaN and NaT
+
+
+def join_texts(values: Sequence[Any]) -> str:
+    """Join the values that are text with nulls, so that one look can clear them all."""
+    try:
+        return "\0".join(values)
+    except TypeError:
+        return "\0".join([value for value in values if isinstance(value, str)])
 
 
 def unit_of_type(kind: type) -> Unit | None:

@@ -50,7 +50,7 @@ def pandas_array(frame: Any, j: int) -> Any:
 def _index_values(index: Any) -> list[Any]:
     """List an index. Arrow lists its own text several times as fast as pandas does."""
     dtype = index.dtype
-    is_arrow = isinstance(dtype, get_pandas().StringDtype) and dtype.storage == "pyarrow"
+    is_arrow = dtype.type is str and getattr(dtype, "storage", None) == "pyarrow"
     values: list[Any] = index.array.__arrow_array__().to_pylist() if is_arrow else index.tolist()
     return values
 
@@ -124,8 +124,8 @@ def _from_codes(
     return Keyed(codes, "category", fetch, order)
 
 
-def _read_categorical(array: Any) -> Keyed:
-    codes, levels, ordered = array.codes, array.dtype.categories, array.dtype.ordered
+def _read_categorical(array: Any, dtype: Any) -> Keyed:
+    codes, levels, ordered = array.codes, dtype.categories, dtype.ordered
     if len(levels) > _FEW_CATEGORIES or ordered:
         return _from_codes(codes, len(levels), lambda used: levels[used].tolist(), ordered=ordered)
     values = [*_index_values(levels), None]
@@ -135,9 +135,9 @@ def _read_categorical(array: Any) -> Keyed:
 def _read_pandas(array: Any, name: Hashable) -> Cells | Keyed:
     if isinstance(array, np.ndarray):
         return read_vector(array, name)
-    dtype, pandas = array.dtype, get_pandas()
-    if dtype.name == "category":
-        return _read_categorical(array)
+    if (dtype := array.dtype).name == "category":
+        return _read_categorical(array, dtype)
+    pandas = get_pandas()
     if isinstance(dtype, np.dtype) or type(array) is pandas.arrays.NumpyExtensionArray:
         return read_vector(np.asarray(array), name)
     if getattr(dtype, "storage", None) == "pyarrow":
