@@ -49,7 +49,7 @@ stage_cython() {
   fi
 }
 
-# The headers declare exactly what the library exports, and it keeps nothing between calls.
+# The headers declare exactly what the library exports, and its threads share no state.
 check_symbols() {
   diff <(cat "$1"/include/catclust/*.h | tr '\n' ' ' | grep -oP 'CATCLUST_API [\w *]+?\Kcatclust_\w+(?=\()' | sort) \
     <(nm --dynamic --defined-only --format=just-symbols "$1/lib/libcatclust.so" | sort) ||

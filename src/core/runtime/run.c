@@ -6,13 +6,14 @@
 
 #ifdef _OPENMP
 #include <omp.h>
+
+#include "runtime/team.h"
 #endif
 
 enum { MOST_THREADS = 1024 }; /* OpenMP ends the process if it cannot start a team */
 
 static const double POLL_SECONDS = 0.05;
 static const double REGION_NS = 3e7; /* work per thread between chances to poll */
-static const double WORKER_NS = 1e4; /* the least work that repays waking a thread */
 
 static void run_task(const cc_job *job, cc_task *task, cc_worker worker, int64_t index) {
     const int64_t size = cc_max(1, job->items_per_task);
@@ -22,11 +23,7 @@ static void run_task(const cc_job *job, cc_task *task, cc_worker worker, int64_t
 }
 
 #ifdef _OPENMP
-static const double STALL_SECONDS = 1e-3; /* a wait that only a thread off its core explains */
-static const double STALLS_ALONE = 10; /* how many times its length is then spent without a team */
-
 int catclust_default_threads(void) { return omp_get_max_threads(); }
-
 #else
 int catclust_default_threads(void) { return 1; }
 #endif
@@ -57,48 +54,63 @@ bool cc_continue(cc_run *run) {
     return cc_ok(run);
 }
 
-/* libgomp rebuilds its pool when a team's size changes, so a small job gets no team at all. */
-static int count_workers(const cc_run *run, cc_job job) {
-    double job_ns = (double)job.n_tasks * job.task_ns;
-    if (job.n_tasks < 2 || job_ns < 2 * WORKER_NS) return 1;
-    if (job_ns < 2e9 * run->stall && cc_seconds() < run->alone_until) return 1;
-    return job.max_workers ? (int)cc_min(job.max_workers, run->n_threads) : run->n_threads;
-}
-
 #ifdef _OPENMP
-/* A region ends only when each thread has had a turn on a core. On a busy machine that can take far
- * longer than a short job, so after such a stall, short jobs stay on this thread for a while. */
-static void run_region(cc_run *run, const cc_job *job, cc_task *task, int64_t first, int64_t end,
-                       int workers) {
-    double worked = 0, start = cc_seconds();
+static const double WORKER_NS = 1e4; /* the least work that repays waking a thread */
+
+/* All that the core keeps between calls, since most calls are shorter than the stalls that they
+ * must avoid. It belongs to the calling thread, as OpenMP's pool does, and changes no result. */
+static _Thread_local cc_team team;
+
+static void run_region(const cc_run *run, const cc_job *job, cc_task *task, int64_t first,
+                       int64_t end, int workers) {
+    double worked = 0;
+    const double start = cc_seconds();
 #pragma omp parallel num_threads(workers)
     {
         const cc_worker worker = {.kernels = run->kernels, .id = omp_get_thread_num()};
-        const double arrival = worker.id ? 0 : cc_seconds();
+        double arrival = 0; /* a thread that comes too late for any task has not worked */
 #pragma omp for schedule(dynamic) nowait
-        for (int64_t index = first; index < end; index++) run_task(job, task, worker, index);
-        if (!worker.id) worked = cc_seconds() - arrival;
+        for (int64_t index = first; index < end; index++) {
+            if (arrival == 0) arrival = cc_seconds();
+            run_task(job, task, worker, index);
+        }
+        const double own = arrival == 0 ? 0 : cc_seconds() - arrival;
+#pragma omp atomic
+        worked += own;
     }
-    double stall = cc_seconds() - start - 2 * worked; /* how much longer it waited than it worked */
-    if (stall < STALL_SECONDS) return;
-    run->stall = stall;
-    run->alone_until = cc_seconds() + STALLS_ALONE * stall;
+    const double now = cc_seconds();
+    cc_team_record(&team, worked - (now - start), now);
+}
+
+/* libgomp rebuilds its pool when a team's size changes, so a small job gets no team at all. */
+static int count_workers(const cc_run *run, const cc_job *job) {
+    if (job->n_tasks < 2 || (double)job->n_tasks * job->task_ns < 2 * WORKER_NS) return 1;
+    int most = job->max_workers ? (int)cc_min(job->max_workers, run->n_threads) : run->n_threads;
+    return most > 1 ? cc_team_size(&team, most, cc_seconds()) : 1;
 }
 #endif
 
-bool cc_parallel_for(cc_run *run, cc_job job, cc_task *task) {
-    int workers = count_workers(run, job);
-    const double before = run->progress;
-    int64_t per_region = workers * (1 + (int64_t)(REGION_NS / (job.task_ns + 1)));
-    for (int64_t first = 0; first < job.n_tasks && cc_continue(run); first += per_region) {
-        int64_t end = cc_min(first + per_region, job.n_tasks);
+/* Runs as many tasks from `first` as come between two chances to poll, and gives their end. */
+static int64_t run_some(const cc_run *run, const cc_job *job, cc_task *task, int64_t first) {
+    const int64_t per_worker = 1 + (int64_t)(REGION_NS / (job->task_ns + 1));
 #ifdef _OPENMP
-        if (workers > 1)
-            run_region(run, &job, task, first, end, workers);
-        else
+    const int workers = count_workers(run, job);
+    if (workers > 1) {
+        const int64_t end = cc_min(first + workers * per_worker, job->n_tasks);
+        run_region(run, job, task, first, end, workers);
+        return end;
+    }
 #endif
-            for (int64_t index = first; index < end; index++)
-                run_task(&job, task, (cc_worker){.kernels = run->kernels}, index);
+    const int64_t end = cc_min(first + per_worker, job->n_tasks);
+    for (int64_t index = first; index < end; index++)
+        run_task(job, task, (cc_worker){.kernels = run->kernels}, index);
+    return end;
+}
+
+bool cc_parallel_for(cc_run *run, cc_job job, cc_task *task) {
+    const double before = run->progress;
+    for (int64_t end = 0; end < job.n_tasks && cc_continue(run);) {
+        end = run_some(run, &job, task, end);
         const double done = (double)end / (double)job.n_tasks;
         if (job.is_whole_run) run->progress = done;
         if (job.share > 0) run->progress = before + job.share * done;

@@ -15,7 +15,7 @@ typedef struct {
     double progress; /* the share done, which the algorithm keeps up to date */
     catclust_status status;
     catclust_options options;
-    double next_poll, stall, alone_until; /* seconds */
+    double next_poll; /* seconds */
 } cc_run;
 
 cc_run cc_begin(const catclust_options *options);
