@@ -5,7 +5,6 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fabs, isfinite
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
-from libc.time cimport CLOCKS_PER_SEC, clock
 
 from catclust._native cimport core
 from catclust._native.runtime cimport Call
@@ -14,6 +13,9 @@ from catclust._native.table cimport Layout, Tiles, data_or_null, expect
 import numpy as np
 
 cnp.import_array()
+
+cdef extern from "runtime/system.h" nogil:
+    double cc_seconds()
 
 cdef extern from "algorithms/lloyd/lloyd.h" nogil:
     ctypedef struct cc_stepper:
@@ -122,7 +124,7 @@ def search(
     cdef Call call = Call()
     cdef double least
     with nogil:
-        polled = clock()
+        polled = cc_seconds()
         for i in range(methods.shape[0]):
             now = 1 - best if i else 0
             if i:  # a swap starts from the best centres
@@ -136,8 +138,8 @@ def search(
             least = results[best].cost
             if results[now].cost < least - (1e-12 * fabs(least) if isfinite(least) else 0):
                 best = now
-            if advance is not None or clock() - polled > CLOCKS_PER_SEC // 20:
-                polled = clock()
+            if advance is not None or cc_seconds() - polled > 0.05:
+                polled = cc_seconds()
                 with gil:
                     PyErr_CheckSignals()
                     if advance is not None:

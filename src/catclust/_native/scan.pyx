@@ -11,6 +11,8 @@ from catclust._native.table cimport as_vector, data_or_null, expect
 
 import numpy as np
 
+from catclust._native.table import FEW_CELLS
+
 cnp.import_array()
 
 cdef extern from "table/scan.h" nogil:
@@ -173,8 +175,11 @@ cdef list number_keys(list columns, int64_t n_rows, bint wide):
         factors[j].codes = codes.data + j * codes.strides[0]
         factors[j].wide = wide
     try:
-        with nogil:
+        if n_rows * n_columns <= FEW_CELLS:
             call.check(cc_factorize(factors, n_columns, n_rows, &call.options))
+        else:
+            with nogil:
+                call.check(cc_factorize(factors, n_columns, n_rows, &call.options))
         return [
             None if factors[j].overflowed
             else (<Keys>columns[j]).result(&factors[j], codes[j, :n_rows])
@@ -235,8 +240,12 @@ def profile(list columns, const double[::1] weights):
     profiles = <cc_profile *>outputs.data
     for j in range(n_columns):
         vectors[j] = as_vector(columns[j], n_rows)
-    with nogil:
+    if n_rows * n_columns <= FEW_CELLS:
         status = cc_profile_columns(
             vectors, n_columns, n_rows, row_weights, profiles, &call.options)
+    else:
+        with nogil:
+            status = cc_profile_columns(
+                vectors, n_columns, n_rows, row_weights, profiles, &call.options)
     call.check(status)
     return [profiles[j] for j in range(n_columns)]

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from catclust._typing import Array, Floats, Mask
 
+FEW_CELLS: int
 NATIVE_DTYPES: frozenset[np.dtype[Any]]
 
 class BadCellError(ValueError): ...

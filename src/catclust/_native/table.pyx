@@ -65,6 +65,8 @@ cdef dict DTYPES = {
     np.dtype(np.float64): core.CATCLUST_FLOAT64,
 }
 NATIVE_DTYPES = frozenset(DTYPES)
+# A pass over so few cells keeps the GIL, since it ends before another thread could be woken.
+FEW_CELLS = 20_000
 
 
 class BadCellError(ValueError):
@@ -193,9 +195,13 @@ cdef Tiles create(
     cdef Tiles tiles = new_tiles(layout, n_rows)
     cdef Call call = Call.__new__(Call)
     cdef core.catclust_cell bad
-    with nogil:
+    if n_rows * layout.n_columns <= FEW_CELLS and not layout.n_blocks:
         status = cc_table_create(
             layout.handle, inputs, blocks, n_rows, weights, &call.options, &tiles.handle, &bad)
+    else:
+        with nogil:
+            status = cc_table_create(
+                layout.handle, inputs, blocks, n_rows, weights, &call.options, &tiles.handle, &bad)
     if status == core.CATCLUST_BAD_CELL:
         raise BadCellError(bad.row, bad.column)
     call.check(status)

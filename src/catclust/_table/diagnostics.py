@@ -132,7 +132,7 @@ def _ends_in_code(column: Column) -> bool:
 
 
 def _codes_apart(values: Array) -> list[int]:
-    is_code = np.isin(values, list(_HIGH_CODES | _LOW_CODES))
+    is_code = np.isin(values, list(_HIGH_CODES | _LOW_CODES), assume_unique=True)
     if len(rest := values[~is_code]) < 2:
         return []
     low, high = float(rest[0]), float(rest[-1])
