@@ -17,7 +17,7 @@ native_tests = {
   'compare_isas': [],
   'fuzz_arguments': [],
   'inject_faults': ['calloc', 'free', 'cc_seconds'],
-  'shrink_teams': ['cc_seconds'],
+  'shrink_teams': ['cc_seconds', 'cc_thread_seconds'],
   'reach_kernels': ['cc_kernels_for'],
 }
 

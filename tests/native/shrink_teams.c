@@ -48,10 +48,11 @@ static void check_policy(void) {
 #ifdef _OPENMP
 #include <omp.h>
 
-static double now = 1, step;
+static double now = 1, step, off_core;
 
 /* Time passes only outside of the tasks, so with a step, each region is all stall. */
 double __wrap_cc_seconds(void) { return omp_in_parallel() ? now : (now += step); }
+double __wrap_cc_thread_seconds(void) { return now - off_core; }
 
 static void note_size(cc_worker worker, int64_t index) {
     if (index == 0) *(int *)worker.context = omp_get_num_threads();
@@ -64,8 +65,20 @@ static int size_in_a_call(void) {
     return cc_end(&run) ? 0 : size;
 }
 
+/* The regions take no time, and a slice passes between them. */
+static int size_after_slices(bool on_core) {
+    int size = 0;
+    cc_run run = cc_begin(&(catclust_options){.n_threads = 2});
+    for (int i = 0; i < 4; i++, now += SLICE, off_core += !on_core * SLICE)
+        cc_parallel_for(&run, (cc_job){8, 1e5, .context = &size}, note_size);
+    return cc_end(&run) ? 0 : size;
+}
+
 static void check_runner(void) {
-    check(size_in_a_call() == 2, "a first call has a team");
+    check(size_after_slices(true) == 2, "serial work is no stall");
+    check(size_after_slices(false) == 1, "a leader that loses its core goes on alone");
+    now += CC_LONGEST_BACKOFF;
+    check(size_in_a_call() == 2, "a later call has a team");
     step = SLICE;
     check(size_in_a_call() == 2 && size_in_a_call() == 2, "one stall changes nothing");
     check(size_in_a_call() == 1, "a call knows the stalls of the calls before it");
@@ -74,6 +87,7 @@ static void check_runner(void) {
 }
 #else
 double __wrap_cc_seconds(void) { return 0; }
+double __wrap_cc_thread_seconds(void) { return 0; }
 
 static void check_runner(void) {}
 #endif

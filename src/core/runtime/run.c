@@ -23,6 +23,11 @@ static void run_task(const cc_job *job, cc_task *task, cc_worker worker, int64_t
 }
 
 #ifdef _OPENMP
+/* All that the core keeps between calls, since most calls are shorter than the stalls that they
+ * must avoid. It belongs to the calling thread, as OpenMP's pool does, and changes no result. */
+static _Thread_local cc_team team;
+static _Thread_local double watched_at, off_core; /* see time_off_core */
+
 int catclust_default_threads(void) { return omp_get_max_threads(); }
 #else
 int catclust_default_threads(void) { return 1; }
@@ -34,6 +39,9 @@ cc_run cc_begin(const catclust_options *options) {
     run.n_threads = run.options.n_threads > 0 ? run.options.n_threads : catclust_default_threads();
     run.n_threads = (int)cc_min(run.n_threads, MOST_THREADS);
     if (!run.kernels || run.options.n_threads < 0) run.status = CATCLUST_INVALID;
+#ifdef _OPENMP
+    watched_at = 0; /* between calls, a thread may leave its core to sleep */
+#endif
     return run;
 }
 
@@ -57,14 +65,20 @@ bool cc_continue(cc_run *run) {
 #ifdef _OPENMP
 static const double WORKER_NS = 1e4; /* the least work that repays waking a thread */
 
-/* All that the core keeps between calls, since most calls are shorter than the stalls that they
- * must avoid. It belongs to the calling thread, as OpenMP's pool does, and changes no result. */
-static _Thread_local cc_team team;
+/* Gives the time that this thread has been off a core since it last asked. A spinning thread may
+ * have pushed it onto the core of another process, which no barrier shows. */
+static double time_off_core(double now) {
+    const double before = off_core;
+    watched_at = now;
+    off_core = now - cc_thread_seconds();
+    return off_core - before;
+}
 
 static void run_region(const cc_run *run, const cc_job *job, cc_task *task, int64_t first,
                        int64_t end, int workers) {
-    double worked = 0;
+    double worked = 0, led = 0;
     const double start = cc_seconds();
+    if (watched_at == 0) time_off_core(start);
 #pragma omp parallel num_threads(workers)
     {
         const cc_worker worker = {.kernels = run->kernels, .id = omp_get_thread_num()};
@@ -75,11 +89,16 @@ static void run_region(const cc_run *run, const cc_job *job, cc_task *task, int6
             run_task(job, task, worker, index);
         }
         const double own = arrival == 0 ? 0 : cc_seconds() - arrival;
+        if (worker.id == 0) led = own;
 #pragma omp atomic
         worked += own;
     }
-    const double now = cc_seconds();
-    cc_team_record(&team, worked - (now - start), now);
+    const double now = cc_seconds(), elapsed = now - start;
+    /* That clock is a system call, so it is read seldom. A wait at the barrier is in `elapsed`. */
+    const double away = now - watched_at > CC_STALL ? time_off_core(now) : 0;
+    const int halvings = team.halvings;
+    cc_team_record(&team, worked - elapsed - fmax(0, away - (elapsed - led)), now);
+    if (team.halvings > halvings) watched_at = 0; /* what it loses alone is not the team's doing */
 }
 
 /* libgomp rebuilds its pool when a team's size changes, so a small job gets no team at all. */

@@ -15,6 +15,8 @@ double cc_seconds(void) {
     return (double)ticks.QuadPart / (double)per_second.QuadPart;
 }
 
+double cc_thread_seconds(void) { return cc_seconds(); }
+
 FILE *cc_open_file(const char *path) {
     cc_arena arena = {0};
     const int length = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, NULL, 0);
@@ -32,11 +34,15 @@ FILE *cc_open_file(const char *path) {
 #include <sys/mman.h>
 #include <time.h>
 
-double cc_seconds(void) {
+static double read_clock(clockid_t id) {
     struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
+    clock_gettime(id, &clock);
     return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
 }
+
+double cc_seconds(void) { return read_clock(CLOCK_MONOTONIC); }
+
+double cc_thread_seconds(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 FILE *cc_open_file(const char *path) { return fopen(path, "rb"); }
 #endif

@@ -7,6 +7,9 @@
 /* A clock that never goes back. Its origin is arbitrary. */
 double cc_seconds(void);
 
+/* The time that this thread has had on a core. Windows counts it too coarsely, and gives the clock. */
+double cc_thread_seconds(void);
+
 /* Faulting in small pages takes longer than most kernels take to fill them. Only a hint. */
 void cc_prefer_huge_pages(char *memory, size_t bytes);
 
