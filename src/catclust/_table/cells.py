@@ -107,6 +107,7 @@ class Numbers(State):
 
 
 Cells: TypeAlias = Coded | Numbers
+_BLANK = Coded(np.empty(0), [], np.empty(0), "empty")  # to copy, which is quicker than to construct
 
 
 @dataclass(eq=False, slots=True)
@@ -124,7 +125,9 @@ def _normalised(
 ) -> Coded:
     values = normalise(raw)
     had_spaces = None in values and any(type(x) is str and x.isspace() for x in raw)
-    return Coded(codes, values, counts, origin, order, had_spaces=had_spaces)
+    return replace(
+        _BLANK, codes=codes, values=values, counts=counts, origin=origin, order=order, had_spaces=had_spaces
+    )
 
 
 def code_keys(columns: Sequence[Cells | Keyed], n_rows: int) -> list[Cells]:

@@ -181,6 +181,8 @@ def _are_codes(coded: Coded, distinct: set[Any]) -> bool:
 
 def _code(drafts: list[_Draft]) -> None:
     waiting = [draft for draft in drafts if isinstance(draft.cells, Numbers)]
+    if not waiting:
+        return
     for draft, coded in zip(waiting, code_numbers([d.numbers for d in waiting]), strict=True):
         assert coded is not None
         draft.cells = coded

@@ -188,7 +188,7 @@ class Schema(State):
     def _n_features(self) -> int:
         return self._matrix.width if self._matrix else len(self.columns)
 
-    @property
+    @cached_property
     def _names_no_column(self) -> bool:
         return not any(
             getattr(self, name, None) for name in (*_KINDS, "weights", "cyclic", "missing_values")
@@ -203,6 +203,8 @@ class Schema(State):
 
     def declarations(self, names: Sequence[Hashable]) -> list[Declared]:
         """Resolve the arguments against a table's columns."""
+        if self._names_no_column and isinstance(self.weights, dict):
+            return [Declared()] * len(names)
         positions = {name: j for j, name in enumerate(names)}
         default = next(
             (kind for name, kind in _KINDS.items() if getattr(self, name) == "all"), None
