@@ -41,13 +41,13 @@ JOBS = {
 def busy_process():
     """One other process, which shares two cores with this one."""
     allowed = os.sched_getaffinity(0)
-    threads = [int(thread) for thread in os.listdir("/proc/self/task")]  # noqa: PTH208
+    threads = [int(thread) for thread in os.listdir("/proc/self/task")]
     for thread in threads:
         os.sched_setaffinity(thread, sorted(allowed)[:2])
     with subprocess.Popen([sys.executable, "-c", BUSY]) as process:
         yield
         process.kill()
-    for thread in os.listdir("/proc/self/task"):  # noqa: PTH208
+    for thread in os.listdir("/proc/self/task"):
         os.sched_setaffinity(int(thread), allowed)
 
 

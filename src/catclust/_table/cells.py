@@ -126,7 +126,13 @@ def _normalised(
     values = normalise(raw)
     had_spaces = None in values and any(type(x) is str and x.isspace() for x in raw)
     return replace(
-        _BLANK, codes=codes, values=values, counts=counts, origin=origin, order=order, had_spaces=had_spaces
+        _BLANK,
+        codes=codes,
+        values=values,
+        counts=counts,
+        origin=origin,
+        order=order,
+        had_spaces=had_spaces,
     )
 
 

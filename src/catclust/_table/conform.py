@@ -34,7 +34,15 @@ from catclust._table.cells import (
 from catclust._table.column import SPELLING_KEYS, Column, TextRule
 from catclust._table.errors import CellError
 from catclust._table.offsets import with_offset
-from catclust._table.values import case_may_matter, fold, is_gap_word, join_texts, parse, tidy, unit_of
+from catclust._table.values import (
+    case_may_matter,
+    fold,
+    is_gap_word,
+    join_texts,
+    parse,
+    tidy,
+    unit_of,
+)
 from catclust._typing import Floats
 
 _ZERO_PADDED = re.compile(r"\s*0\d")

@@ -7,7 +7,7 @@
 /* A clock that never goes back. Its origin is arbitrary. */
 double cc_seconds(void);
 
-/* The time that this thread has had on a core. Windows counts it too coarsely, and gives the clock. */
+/* This thread's time on a core. Windows counts that too coarsely, so there it is the clock. */
 double cc_thread_seconds(void);
 
 /* Faulting in small pages takes longer than most kernels take to fill them. Only a hint. */
