@@ -169,5 +169,7 @@ CALL(spanning_trees) {
     const cc_spanning_spec spec = {cores, K, rows, distances, CC_BY_TREE};
     status = status ?: cc_spanning_tree(source, spec, reached, options);
     for (int r = 0; r < N_ROWS - 1; r++) *out++ = plain[r].height, *out++ = reached[r].height;
+    /* Gaps can chain all rows at no distance. Then only the order of tied edges is left to show. */
+    if (plain[N_ROWS - 2].height == 0) *out = (double)plain[N_ROWS - 2].b;
     return status;
 }
