@@ -2,9 +2,27 @@
 
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from functools import cached_property as cached_property  # noqa: PLC0414
+else:
+
+    class cached_property:
+        """As functools', but threads that race to compute it all get the first value stored.
+
+        Native handles are compared by identity, so a state must never give out two.
+        """
+
+        def __init__(self, function: Any) -> None:
+            self.function, self.name, self.__doc__ = function, function.__name__, function.__doc__
+
+        def __get__(self, state: Any, owner: type | None = None) -> Any:
+            if state is None:
+                return self
+            return state.__dict__.setdefault(self.name, self.function(state))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +48,7 @@ def replace(state: StateT, /, **changes: Any) -> StateT:
     No ``__post_init__`` runs, so the changes must need no check. Cached properties are left behind.
     """
     kind: type = type(state)
-    names, copy, old = _field_names(kind), object.__new__(type(state)), state.__dict__
+    names, copy, old = _field_names(kind), object.__new__(type(state)), state.__dict__.copy()
     kept = old if len(old) == len(names) else {name: old[name] for name in names}
     object.__setattr__(copy, "__dict__", kept | changes)
     return copy

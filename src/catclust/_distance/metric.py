@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from catclust._native import distance as native
 from catclust._native.table import Tiles
 from catclust._report import warn
 from catclust._sampling import systematic_sample
-from catclust._state import State
+from catclust._state import State, cached_property
 from catclust._table.blocks import Matrix, Set, Sparse, require_support
 from catclust._table.cells import Cells, Coded, Numbers, as_numbers
 from catclust._table.column import Column

@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
 from typing import Any, Literal, TypeAlias
 
@@ -15,6 +14,7 @@ from catclust._model.summaries import Summaries
 from catclust._native import centres as native
 from catclust._native.mixture import EStep
 from catclust._native.table import Tiles
+from catclust._state import cached_property
 from catclust._table.blocks import Flags, Set
 from catclust._table.space import Space
 from catclust._table.table import restore

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,7 +11,7 @@ from catclust._model.base import Model
 from catclust._model.leaves import Leaves
 from catclust._model.summaries import Summaries
 from catclust._native import twostep as native
-from catclust._state import State
+from catclust._state import State, cached_property
 from catclust._table.blocks import Block, Set, Sparse
 from catclust._table.space import Space
 from catclust._table.sparse_rows import SparseRows

@@ -1,12 +1,11 @@
 """Covariances of the numbers within latent classes (Celeux and Govaert, 1995)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from catclust._state import State
+from catclust._state import State, cached_property
 from catclust._table.space import Space
 from catclust._typing import Array, Floats, Labels
 

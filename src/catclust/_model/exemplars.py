@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from catclust._native.distance import Source
 from catclust._native.neighbours import Index, Search, index_may_pay, k_nearest
 from catclust._native.table import Tiles
 from catclust._report import progress
+from catclust._state import cached_property
 from catclust._table.table import Table
 from catclust._typing import Array, Floats, Labels, Mask, TableLike
 

@@ -1,7 +1,6 @@
 """A latent class model."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from catclust._model.centres import CentreModel, Centres, global_centroid
 from catclust._model.covariances import Covariances
 from catclust._model.prior import Prior
 from catclust._native.mixture import EStep
+from catclust._state import cached_property
 from catclust._table.blocks import Sparse
 from catclust._table.kinds import measurements
 from catclust._table.space import Space

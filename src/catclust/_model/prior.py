@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from catclust._model.centres import global_centroid
 from catclust._model.summaries import Summaries
-from catclust._state import State
+from catclust._state import State, cached_property
 from catclust._table.binning import tally_values
 from catclust._table.blocks import Block, Sparse
 from catclust._table.cells import as_numbers

@@ -1,7 +1,6 @@
 """Clusters that each hold one class, and the steps that make, merge, thin and consult them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from catclust._model.summaries import Summaries
 from catclust._native import eccas as native
 from catclust._native.table import Tiles
 from catclust._numeric import row_weight
-from catclust._state import State
+from catclust._state import State, cached_property
 from catclust._table.space import Space
 from catclust._typing import Array, Floats, Labels, TableLike
 

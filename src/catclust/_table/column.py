@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import cached_property
 from itertools import count
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
@@ -14,7 +13,7 @@ import numpy as np
 from catclust._native import scan
 from catclust._native.cells import Levels
 from catclust._native.table import Rule
-from catclust._state import State
+from catclust._state import State, cached_property
 from catclust._table.cells import Cells, Origin
 from catclust._table.values import Unit, fold_words, from_number, tidy
 from catclust._typing import Array, Floats

@@ -4,13 +4,13 @@ import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from catclust._native import scan
 from catclust._native.table import Rule
+from catclust._state import cached_property
 from catclust._table import diagnostics
 from catclust._table.binning import quantile_bins, tally_values
 from catclust._table.cells import Cells, Numbers, as_numbers

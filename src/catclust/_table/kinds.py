@@ -1,14 +1,14 @@
 """The kinds of column. Each says here how it is fitted, merged, packed and told."""
 
 import math
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 
 from catclust._native import scan
 from catclust._native.table import Rule
-from catclust._state import replace
+from catclust._state import cached_property, replace
 from catclust._table import diagnostics
 from catclust._table.binning import quantile_bins
 from catclust._table.cells import (

@@ -4,14 +4,13 @@ import difflib
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from catclust._checks import check_choice, check_real
-from catclust._state import State, replace
+from catclust._state import State, cached_property, replace
 from catclust._table.blocks import Matrix, Set
 from catclust._table.cells import Cells
 from catclust._table.codebook import check_titles, check_value_labels

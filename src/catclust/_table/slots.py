@@ -7,11 +7,11 @@ A summary (``catclust/summary.h``) is a weight, the slots, then the numbers' thr
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 
+from catclust._state import cached_property
 from catclust._typing import Array
 
 _ZERO = np.zeros(1)

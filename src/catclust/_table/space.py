@@ -3,14 +3,13 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
 from catclust._machine import fits_in_memory, require_memory
 from catclust._native import table as native
-from catclust._state import State
+from catclust._state import State, cached_property
 from catclust._table import diagnostics
 from catclust._table.blocks import Block, Entries, Sparse
 from catclust._table.cells import Cells, Numbers

@@ -1,12 +1,12 @@
 """The cells of a sparse matrix, kept as it stores them."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from catclust._state import cached_property
 from catclust._table.cells import Numbers
 from catclust._typing import Array, Floats, Mask
 
