@@ -10,7 +10,7 @@ INSTALL := $(BIN)/pip install --quiet --no-build-isolation -Cbuild-dir=$(BUILD) 
 	$(addprefix -Csetup-args=,$(SETUP))
 C_FILES = $(shell find include src tests examples -name '*.[ch]')
 
-.PHONY: build demo test test-arm test-browser test-install test-oldest test-postgres sanitize sanitize-c sanitize-python lint format docs bench quality study clean
+.PHONY: build demo test test-arm test-browser test-install test-oldest test-postgres test-pythons test-windows sanitize sanitize-c sanitize-python lint format docs bench quality study clean
 
 build: $(VENV)/.has-package
 	@ninja --quiet -C $(BUILD)
@@ -26,6 +26,14 @@ test: build $(VENV)/.has-test
 test-arm: $(VENV)/.has-tools
 	meson setup --reconfigure build/arm --cross-file tests/native/aarch64.ini -Dpython=false -Dwerror=true
 	meson test -C build/arm --verbose compare_isas
+
+# Needs Debian's gcc-mingw-w64-x86-64-posix, wine and wine64.
+test-windows: $(VENV)/.has-tools
+	bash tests/install/windows.sh $(ARGS)
+
+# The newest CPython, with the GIL and without. Needs micromamba.
+test-pythons:
+	bash tests/install/pythons.sh $(ARGS)
 
 # Needs Debian's chromium. It leaves each page and its screenshots in build/browser.
 test-browser: build $(VENV)/.has-test $(VENV)/.has-browser

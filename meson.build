@@ -11,7 +11,7 @@ subdir('src/core')
 if get_option('python')
   subdir('src/catclust')
 else
-  shared_library(
+  libcatclust = shared_library(
     'catclust',
     link_whole: core_library,
     dependencies: core_libraries,

@@ -120,7 +120,15 @@ def test_twins_are_numpys_shortest_decimals():
 @pytest.mark.parametrize(
     "same",
     [
-        [None, math.nan, pd.NA, pd.NaT, np.datetime64("NaT"), np.float32("nan"), Decimal("nan")],
+        [
+            None,
+            math.nan,
+            pd.NA,
+            pd.NaT,
+            np.datetime64("NaT", "s"),
+            np.float32("nan"),
+            Decimal("nan"),
+        ],
         [7, np.uint8(7), np.int64(7)],
         [True, np.True_],
         [1.5, np.float32(1.5), np.longdouble(1.5), Decimal("1.50")],

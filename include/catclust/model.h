@@ -21,7 +21,7 @@ typedef struct {
     char message[256];   /* names the cause */
 } catclust_error;
 
-/* A file that cannot be read, is damaged, or holds another kind of model is CATCLUST_INVALID. */
+/* An unreadable, damaged or unsupported file is CATCLUST_INVALID. On Windows, `path` is UTF-8. */
 CATCLUST_API catclust_status catclust_model_load(const char *path, catclust_model **model,
                                                  catclust_error *error);
 

@@ -8,8 +8,8 @@
 /* The soversion. It is raised whenever a program built against older headers would break. */
 #define CATCLUST_API_VERSION 1
 
-#ifdef CATCLUST_BUILDING_LIBRARY
-#define CATCLUST_API __attribute__((visibility("default"))) extern
+#ifdef CATCLUST_EXPORT /* the attribute that exports a function, in the build of the library */
+#define CATCLUST_API CATCLUST_EXPORT extern
 #elif defined(__cplusplus)
 #define CATCLUST_API extern "C"
 #else

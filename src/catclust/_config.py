@@ -24,7 +24,8 @@ def show_config() -> None:
     print(f"catclust {version('catclust')}")
     available = ", ".join(runtime.available_isas())
     print(f"instruction set: {runtime.current_isa()} (available: {available})")
-    print(f"threads: {runtime.thread_count()}")
+    cause = "" if runtime.HAS_THREADS else " (BUILT WITHOUT OPENMP: install libomp and build again)"
+    print(f"threads: {runtime.thread_count()}{cause}")
 
 
 def get_include() -> str:

@@ -1,8 +1,9 @@
-"""What this process may use of the machine."""
+"""What this process may use of the machine, and all else that differs between systems."""
 
 import math
 import os
-import resource
+import sys
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -60,6 +61,13 @@ def cpu_quota() -> int:
 
 def available_memory() -> int:
     """Estimate the bytes that one more allocation could have. Cached files make way for it."""
+    if sys.platform != "linux":
+        import psutil  # noqa: PLC0415
+
+        return int(psutil.virtual_memory().available)
+
+    import resource  # noqa: PLC0415
+
     page = resource.getpagesize()
     kilobytes = _fields(_PROC / "meminfo").get("MemAvailable:")
     free = [os.sysconf("SC_PHYS_PAGES") * page if kilobytes is None else kilobytes * 1024]
@@ -72,6 +80,16 @@ def available_memory() -> int:
     if address_space != resource.RLIM_INFINITY:
         free.append(address_space - page * sum(_numbers(_PROC / "self/statm")[:1]))
     return max(0, min(free))
+
+
+def copy_access(source: Path, target: Path) -> None:
+    """Give a file the permissions of another, and its group and owner where that is allowed."""
+    old = source.stat()
+    if sys.platform != "win32":
+        with suppress(OSError):  # a member may set the group, and only root the owner
+            os.chown(target, -1, old.st_gid)
+            os.chown(target, old.st_uid, -1)
+    target.chmod(old.st_mode)
 
 
 def fits_in_memory(n_bytes: float) -> bool:

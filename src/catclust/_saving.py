@@ -4,7 +4,6 @@ import io
 import json
 import os
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Protocol
@@ -47,6 +46,7 @@ from catclust._cluster.seeded_kmeans import SeededKMeans
 from catclust._cluster.spectral import SpectralClustering
 from catclust._cluster.twostep.twostep import TwoStep
 from catclust._fit.fit_statistics import FitStatistics
+from catclust._machine import copy_access
 from catclust._model.file import container, format1
 from catclust._model.file.codec import Fields, Form, from_document, to_document
 from catclust._model.file.records import RECORDS, Record, tags
@@ -320,11 +320,7 @@ def _write(content: bytes, path: Path) -> None:
     try:
         with draft.open("xb") as file:
             if target.exists():
-                old = target.stat()
-                with suppress(OSError):  # a member may set the group, and only root the owner
-                    os.chown(draft, -1, old.st_gid)
-                    os.chown(draft, old.st_uid, -1)
-                draft.chmod(old.st_mode)
+                copy_access(target, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -1,15 +1,27 @@
 compiler = meson.get_compiler('c')
+if compiler.get_argument_syntax() != 'gcc'
+  error('The kernels need the vector extensions of GCC or Clang. On Windows, use MinGW-w64 and set CC=gcc.')
+endif
+is_windows = host_machine.system() == 'windows'
+
+openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
+if not openmp.found()
+  warning('''NO OPENMP: THIS BUILD OF CATCLUST WILL RUN ON ONE THREAD.
+Clang needs libomp: `brew install libomp` on macOS, or libomp-dev on Debian.''')
+endif
+
 core_includes = include_directories('.', '../../include')
-core_libraries = [
-  compiler.find_library('m', required: false),
-  dependency('threads'),
-  dependency('openmp', language: 'c', required: get_option('openmp')),
-]
+core_libraries = [compiler.find_library('m', required: false), dependency('threads'), openmp]
 
 # Tallies round by adding and subtracting a constant, and distances must be symmetric to the last
 # bit, so the compiler may not fuse operations by itself.
 core_arguments = ['-ffp-contract=off', '-fno-math-errno', '-Wshadow', '-Wconversion']
 core_arguments += ['-Wno-sign-conversion', '-Wno-missing-field-initializers']
+
+if is_windows
+  core_arguments += '-D__USE_MINGW_ANSI_STDIO=1' # C99's printf and strtod
+  core_arguments += '-Wno-float-conversion' # MinGW's isnan sets it off
+endif
 
 # The Cython modules call private functions too. libcatclust exports the public API alone.
 if get_option('python')
@@ -17,12 +29,17 @@ if get_option('python')
   core_arguments += compiler.get_supported_arguments('-fno-semantic-interposition')
 else
   visibility = 'hidden'
-  core_arguments += '-DCATCLUST_BUILDING_LIBRARY'
+  export = is_windows ? 'dllexport' : 'visibility("default")'
+  core_arguments += f'-DCATCLUST_EXPORT=__attribute__((@export@))'
 endif
 
 targets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
   targets += {'avx2': ['-mavx2', '-mfma']}
+  # On Windows GCC spills 32-byte vectors with aligned moves, to a stack aligned to only 16.
+  if is_windows and compiler.get_id() == 'gcc'
+    targets += {'avx2': targets['avx2'] + '-Wa,-muse-unaligned-vector-move'}
+  endif
 elif host_machine.cpu_family() == 'aarch64'
   targets += {'neon': []}
 endif
@@ -41,6 +58,9 @@ kernel_sources = files(
   'kernels/tree_search.c',
 )
 
+# At a plain -O1, GCC 12 crashes on the portable kernels.
+is_plain_o1 = get_option('optimization') == '1' and get_option('b_sanitize') == 'none'
+
 kernel_libraries = []
 foreach target, flags : targets
   kernel_libraries += static_library(
@@ -49,6 +69,7 @@ foreach target, flags : targets
     c_args: [core_arguments, flags, '-DCC_TARGET=' + target, '-DCC_TARGET_' + target.to_upper()],
     include_directories: core_includes,
     gnu_symbol_visibility: 'hidden',
+    override_options: is_plain_o1 ? ['optimization=3'] : [],
   )
 endforeach
 

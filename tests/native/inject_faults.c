@@ -1,7 +1,10 @@
 /* Each allocation of each call fails in turn, and each call is cancelled at poll after poll. It
- * must say so, and leave no memory behind. The linker sends calloc, free and the clock here. */
+ * must say so, and leave no memory behind. The linker sends calloc, free and the clock here.
+ *
+ *   inject_faults [N], to try only every Nth call */
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "calls.h"
 
@@ -57,12 +60,15 @@ static bool survives(call current, fault *kind, catclust_status expected, double
     }
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    const int step = argc > 1 ? atoi(argv[1]) : 1;
+    int n_calls = 0;
     setvbuf(stdout, NULL, _IOLBF, 0); /* a crash must not lose the reports before it */
     for (int i = 0; i < N_SAMPLES; i++) get_sample(i);
     bool passed = true;
     for (call current = {0}; next_call(&current);) {
         if (get_sample(current.sample)->n_columns > 100) continue; /* slow, and no new path */
+        if (step > 1 && n_calls++ % step) continue;
         passed &= survives(current, &allocation, CATCLUST_NO_MEMORY, 0);
         passed &= survives(current, &cancellation, CATCLUST_CANCELLED, 2);
     }

@@ -6,7 +6,7 @@ core = declare_dependency(
 
 samples = static_library(
   'samples',
-  ['samples.c', 'calls.c', 'cell_calls.c', 'distance_calls.c', 'method_calls.c'],
+  ['samples.c', 'calls.c', 'cell_calls.c', 'distance_calls.c', 'method_calls.c', 'fuzz_methods.c'],
   c_args: core_arguments,
   dependencies: core,
   build_by_default: false,
@@ -18,8 +18,10 @@ native_tests = {
   'fuzz_arguments': [],
   'inject_faults': ['calloc', 'free', 'cc_seconds'],
   'shrink_teams': ['cc_seconds', 'cc_thread_seconds'],
-  'reach_kernels': ['cc_kernels_for'],
 }
+if not is_windows # it forks
+  native_tests += {'reach_kernels': ['cc_kernels_for']}
+endif
 
 foreach name, wrapped : native_tests
   link_arguments = []
@@ -35,7 +37,9 @@ foreach name, wrapped : native_tests
     dependencies: core,
     build_by_default: false,
   )
-  test(name, program, timeout: 900)
+  # Under Wine, failing every allocation of every call takes minutes.
+  arguments = is_windows and name == 'inject_faults' ? ['11'] : []
+  test(name, program, args: arguments, timeout: 900)
 endforeach
 
 fuzz_models = executable(
@@ -47,3 +51,12 @@ fuzz_models = executable(
   build_by_default: false,
 )
 test('fuzz_models', fuzz_models, args: meson.current_source_dir() / 'models', timeout: 900)
+
+open_paths = executable(
+  'open_paths',
+  'open_paths.c',
+  include_directories: core_includes,
+  link_with: libcatclust,
+  build_by_default: false,
+)
+test('open_paths', open_paths, args: files('models/modes.catclust'), workdir: meson.current_build_dir())

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 
+HAS_THREADS: bool
 reporter: ContextVar[Callable[[float], None] | None]
 thread_cap: ContextVar[int]
 

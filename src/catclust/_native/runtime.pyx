@@ -5,9 +5,21 @@ from cpython.exc cimport PyErr_CheckSignals
 from catclust._native cimport core
 
 import os
+import warnings
 from contextvars import ContextVar
 
 from catclust._machine import cpu_quota
+
+
+cdef extern from "runtime/system.h":
+    bint cc_has_threads()
+
+# pip hides what a build prints, so its warning is repeated here.
+HAS_THREADS = cc_has_threads()
+if not HAS_THREADS and os.environ.get("OMP_NUM_THREADS") != "1":
+    warnings.warn(
+        "catclust was built without OpenMP, so it runs on one thread. Install libomp and build it "
+        "again, or set OMP_NUM_THREADS=1 to silence this.", RuntimeWarning)
 
 reporter = ContextVar("reporter", default=None)
 thread_cap = ContextVar(

@@ -58,6 +58,14 @@ void cc_prefer_huge_pages(char *memory, size_t bytes) {
 #endif
 }
 
+bool cc_has_threads(void) {
+#ifdef _OPENMP
+    return true;
+#else
+    return false;
+#endif
+}
+
 #if defined(_OPENMP) && !defined(_WIN32)
 #include <omp.h>
 #include <pthread.h>

@@ -1,8 +1,12 @@
 /* All that the core does differently on Linux, macOS and Windows. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+
+/* Whether the core was built with OpenMP. */
+bool cc_has_threads(void);
 
 /* A clock that never goes back. Its origin is arbitrary. */
 double cc_seconds(void);

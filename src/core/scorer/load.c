@@ -175,7 +175,7 @@ catclust_status catclust_model_load(const char *path, catclust_model **out, catc
     FILE *file = cc_open_file(path);
     const char *bytes = file ? read_all(file, &arena, &n_bytes) : NULL;
     catclust_status status;
-    if (!file || ferror(file))
+    if (file ? ferror(file) : errno != ENOMEM)
         status =
             cc_fail(error, CATCLUST_INVALID, "Cannot read '%.160s': %s.", path, strerror(errno));
     else if (!bytes)
