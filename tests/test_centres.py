@@ -79,6 +79,58 @@ def test_rounding_and_skipping_change_no_label(isa, method, k, n_columns, n_leve
     assert whole.inertia_ == step.inertia_
 
 
+def halfway(rng, shape):
+    """Rows all but midway between two of the first nine, which floats cannot tell apart."""
+    X = rng.normal(size=shape)
+    pairs = X[rng.integers(9, size=(2, len(X[40::20])))]
+    X[40::20] = pairs.mean(axis=0) + 1e-9 * X[40::20]
+    return X
+
+
+NUMBERS = {
+    "halfway": halfway,
+    "tied": lambda rng, shape: rng.integers(3, size=shape).astype(float),
+    "bytes": lambda rng, shape: rng.integers(200, size=shape, dtype=np.uint8),
+    "far from 0": lambda rng, shape: 1e9 + rng.normal(size=shape),
+    "far apart": lambda rng, shape: rng.normal(size=shape) + 1e4 * rng.integers(2, size=(700, 1)),
+    "outliers": lambda rng, shape: rng.normal(size=shape) * 1e25 ** (rng.random((700, 1)) < 0.02),
+    "tiny": lambda rng, shape: 1e-60 * rng.normal(size=shape),
+    "huge": lambda rng, shape: 1e60 * rng.normal(size=shape),
+}
+
+
+@pytest.mark.parametrize("numbers", NUMBERS)
+@pytest.mark.parametrize(("k", "n_columns", "weight"), [(9, 6, 1), (31, 40, 0.3)])
+def test_single_precision_changes_no_label_or_cost(isa, numbers, k, n_columns, weight):
+    X = NUMBERS[numbers](np.random.default_rng(0), (700, n_columns))
+    schema = cc.Schema(numeric="all", weights={1: weight})
+    table, settings = cc.encode(X, schema), {"init": X[:k], "tol": 0}
+    on_rows = cc.KMeans(k, max_iter=1, schema=schema, **settings).fit(X[:k])
+    whole, step = (cc.KMeans(k, max_iter=n, **settings).fit(table) for n in (5, 1))
+    for model in (on_rows, whole):
+        centres = model._model_
+        tiles = centres.space.pack(X)
+        (labels, costs), exact = centres.nearest(tiles), centres.assigner.costs(tiles)
+        assert_array_equal(labels, exact.argmin(axis=1))
+        assert_array_equal(costs, exact.min(axis=1))
+    for _ in range(4):
+        step = cc.KMeans(k, init=step, max_iter=1).fit(table)
+    assert_array_equal(whole.labels_, step.labels_)
+
+
+@pytest.mark.parametrize("init", ["auto", "cao"])
+@pytest.mark.parametrize("method", [cc.KPrototypes, cc.KMeans])
+def test_starts_by_counts_choose_the_rows_that_costs_do(isa, method, init):
+    """A numeric column of one value adds nothing to any cost, but makes the costs doubles."""
+    X = tied_frame(0, 700, 9, 0, 0.1, 4)
+    settings = {"gamma": 1} if method is cc.KPrototypes else {}
+    by_counts, by_costs = (
+        method(12, init=init, n_init=4, max_iter=1, random_state=0, **settings).fit(table)
+        for table in (X, cc.encode(X.assign(one=0.0), cc.Schema(numeric=["one"])))
+    )
+    assert_array_equal(by_counts.labels_, by_costs.labels_)
+
+
 @pytest.mark.parametrize("k", [3, 30])
 def test_kmeans_on_numbers_matches_scikit_learn(isa, k):
     X = datasets.make_blobs(3000, 7, centers=9, cluster_std=5, random_state=0)[0] * np.arange(1, 8)
@@ -249,3 +301,12 @@ def test_pipelines_and_grid_searches(method, heart):
 def test_bad_settings_name_the_cause(settings, error, message):
     with pytest.raises(error, match=message):
         cc.KPrototypes(**{"n_clusters": 2} | settings).fit(READABLE)
+
+
+@pytest.mark.parametrize("n_groups", [2, 5])
+def test_seeds_survive_a_column_of_many_levels(n_groups):
+    """The map's units are then grouped in fewer columns, at the same distances."""
+    X, y = cc.datasets.make_clusters(1500, n_groups, noise=0.05, random_state=0, frame="pandas")
+    X = X.assign(key=np.arange(1500) % 1200)
+    model = cc.SeededKMeans(random_state=0, schema=cc.Schema(nominal="all")).fit(X)
+    assert partition(model.labels_) == partition(y)

@@ -47,6 +47,7 @@ endif
 kernel_sources = files(
   'kernels/e_step.c',
   'kernels/filter.c',
+  'kernels/floats.c',
   'kernels/likelihood.c',
   'kernels/linkage.c',
   'kernels/measure.c',
@@ -79,9 +80,11 @@ modules = {
   'cells': ['cells/input.c', 'cells/levels.c', 'cells/parse.c', 'cells/text.c'],
   'centres': [
     'model/assign.c',
+    'model/filters.c',
     'model/block_centres.c', 'model/centres.c',
     'algorithms/lloyd/hamerly.c',
     'algorithms/lloyd/lloyd.c',
+    'algorithms/lloyd/potentials.c',
     'algorithms/lloyd/starts.c',
   ],
   'constraints': ['algorithms/constraints/backtrack.c', 'algorithms/constraints/constraints.c'],

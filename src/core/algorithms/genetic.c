@@ -185,7 +185,7 @@ static catclust_status silhouette(const catclust_table *table, const catclust_ce
     catclust_assigner *assigner =
         cc_assigner_new(&run.arena, table->layout, centres->kind, centres->n_centres);
     if (!assigner) return cc_end(&run);
-    assigner->probes.rounded = NULL; /* its margins are only bounds */
+    assigner->probes.rounded = NULL, assigner->probes.floats = NULL; /* their margins are bounds */
     cc_assigner_load(assigner, centres->values);
     evaluating self = {table, &assigner->probes};
     cc_parallel_sum(&run, cc_tile_job(cc_assigner_blocks(assigner, table), &self), add_silhouettes,

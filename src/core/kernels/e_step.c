@@ -110,12 +110,16 @@ INLINE void add_to_levels(cc_place place, bool fixed_wide, const uint8_t *rows, 
                           vreal responsibilities[][LANES], double *counts) {
     const uint8_t *cells = rows + place.plane * CC_TILE;
     double *levels = counts + place.slot * CC_BATCH;
-    int64_t codes[LANES];
+    vreal *lines[LANES];
+    OPAQUE(cells);
+    OPAQUE(levels);
+    UNROLLED for (int r = 0; r < LANES; r++) {
+        const int64_t code = fixed_wide ? cc_read_wide(cells + r, CC_TILE) : cells[r];
+        lines[r] = (vreal *)(levels + code * CC_BATCH);
+        OPAQUE(lines[r]);
+    }
     UNROLLED for (int r = 0; r < LANES; r++)
-        codes[r] = fixed_wide ? cc_read_wide(cells + r, CC_TILE) : cells[r];
-    UNROLLED for (int r = 0; r < LANES; r++)
-        UNROLLED for (int v = 0; v < fixed_vectors; v++)
-            ((vreal *)(levels + codes[r] * CC_BATCH))[v] += responsibilities[v][r];
+        UNROLLED for (int v = 0; v < fixed_vectors; v++) lines[r][v] += responsibilities[v][r];
 }
 
 /* The reverse of sum_lookups: with clusters across the lanes, a cell costs one add per vector. */

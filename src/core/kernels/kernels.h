@@ -85,15 +85,20 @@ typedef struct cc_kernels {
 
     /* Each row's nearest probe under CATCLUST_SUM, the lowest on a tie, and its cost. `margins`
      * is null, as it must be where cc_sum_is_count holds, or gets a lower bound on how much
-     * further the next nearest probe is, in square roots of cost. */
+     * further the next nearest probe is, in square roots of cost. `costs` may be null. */
     void (*nearest)(const cc_probes *probes, const catclust_table *table, int64_t tile,
-                    int32_t labels[CC_TILE], double costs[CC_TILE], double *margins);
+                    int32_t labels[CC_TILE], double *costs, double *margins);
 
-    /* The same for some rows of the tile, where the probes have rounded terms. Results are in the
-     * order of the picks, and `costs` may be null. */
+    /* The same for some rows of the tile, where the probes have rounded terms. The picks ascend,
+     * and there is at least one. Results are in their order. */
     void (*nearest_rounded)(const cc_probes *probes, const catclust_table *table, int64_t tile,
                             const uint8_t *picks, int n_picks, int32_t labels[CC_TILE],
                             double *costs, double *margins);
+
+    /* The same as `nearest`, where the probes have floats in use and the table has no gaps. Returns
+     * false, with nothing settled, if floats leave too many rows in doubt. */
+    bool (*nearest_floats)(const cc_probes *probes, const catclust_table *table, int64_t tile,
+                           int32_t labels[CC_TILE], double *costs, double *margins);
 
     /* Lowers `least` to the least of n rows of distances. Where it falls, `indices` gets that row's
      * number, counted from `first`. */

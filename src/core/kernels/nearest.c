@@ -30,6 +30,7 @@ static void nearest_by_count(const cc_probes *probes, const catclust_table *tabl
             for (int r = 0; r < CC_TILE; r++)
                 if (is[r] < was[r]) labels[r] = first + offsets[r];
     }
+    if (!costs) return;
     const tile_bytes least = best;
     double scale = table->layout->groups[0].weight * probes->metric->spec.mismatch_cost;
     for (int v = 0; v < TILE_VREALS; v++)
@@ -68,18 +69,23 @@ void KERNEL(keep_least)(double distances[][CC_TILE], int64_t first, int n, doubl
 }
 
 void KERNEL(nearest)(const cc_probes *probes, const catclust_table *table, int64_t tile,
-                     int32_t labels[CC_TILE], double costs[CC_TILE], double *margins) {
+                     int32_t labels[CC_TILE], double *costs, double *margins) {
     if (cc_sum_is_count(probes->metric)) {
         nearest_by_count(probes, table, tile, labels, costs);
         return;
     }
     if (probes->rounded) {
         uint8_t all[CC_TILE];
-        for (int r = 0; r < CC_TILE; r++) all[r] = (uint8_t)r, labels[r] = 0, costs[r] = 0;
+        for (int r = 0; r < CC_TILE; r++) all[r] = (uint8_t)r, labels[r] = 0;
+        if (costs) memset(costs, 0, CC_TILE * sizeof *costs);
         KERNEL(nearest_rounded)(probes, table, tile, all, cc_rows_in_tile(table->n_rows, tile), labels, costs, margins);
         return;
     }
-    _Alignas(64) double block[CC_BATCH][CC_TILE], indices[CC_TILE] = {0};
+    if (probes->floats && probes->floats->in_use && !table->number_gaps &&
+        KERNEL(nearest_floats)(probes, table, tile, labels, costs, margins))
+        return;
+    _Alignas(64) double block[CC_BATCH][CC_TILE], indices[CC_TILE] = {0}, unwanted[CC_TILE];
+    if (!costs) costs = unwanted;
     vreal *best = (vreal *)costs, *seconds = (vreal *)margins;
     for (int v = 0; v < TILE_VREALS; v++) best[v] = splat(INFINITY);
     for (int v = 0; margins && v < TILE_VREALS; v++) seconds[v] = splat(INFINITY);

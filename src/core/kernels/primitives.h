@@ -36,9 +36,12 @@ INLINE void add_lookups(cc_place place, bool fixed_wide, const uint8_t *rows, co
                         int fixed_vectors, vreal sums[][LANES]) {
     const uint8_t *cells = rows + place.plane * CC_TILE;
     const double *levels = table + place.slot * CC_BATCH;
+    OPAQUE(cells);
+    OPAQUE(levels);
     UNROLLED for (int r = 0; r < LANES; r++) {
         int64_t code = fixed_wide ? cc_read_wide(cells + r, CC_TILE) : cells[r];
         const vreal *terms = (const vreal *)(levels + code * CC_BATCH);
+        OPAQUE(terms);
         UNROLLED for (int v = 0; v < fixed_vectors; v++) sums[v][r] += terms[v];
     }
 }
@@ -69,7 +72,7 @@ static inline void look_up_levels(const catclust_layout *layout, const uint8_t *
         sum_lookups(layout, planes, table, CC_BATCH / LANES, n, out);
 }
 
-/* A run of a tile's numbers: all of them, or as many as can be widened in the fastest cache. */
+/* A run of a tile's numbers: as many as stay in the fastest cache while each probe reads them. */
 enum { WIDENED_NUMBERS = 16 };
 
 typedef struct {
@@ -80,7 +83,7 @@ typedef struct {
 INLINE number_run read_numbers(const catclust_table *table, int64_t tile, int64_t first,
                                double scratch[WIDENED_NUMBERS * CC_TILE]) {
     int64_t count = table->layout->n_numbers - first;
-    if (table->scales) count = cc_min(count, WIDENED_NUMBERS);
+    if (table->scales || count > 2 * WIDENED_NUMBERS) count = cc_min(count, WIDENED_NUMBERS);
     return (number_run){first, count, cc_tile_numbers(table, tile, first, count, scratch)};
 }
 
@@ -110,7 +113,7 @@ INLINE void sum_differences(const double *numbers, int64_t n_numbers, const doub
                             const double *coefficients, const double *periods,
                             numeric_term fixed_term, bool fixed_gaps,
                             int fixed_probes, bool overwrite, double out[][CC_TILE]) {
-    enum { SUMS = 8 };
+    enum { SUMS = 8, RUN_BYTES = WIDENED_NUMBERS * CC_TILE * sizeof(double) };
     const int vectors = SUMS / fixed_probes;
     for (int first = 0; first < CC_TILE; first += vectors * LANES) {
         vreal sums[SUMS] = {0};
@@ -120,6 +123,8 @@ INLINE void sum_differences(const double *numbers, int64_t n_numbers, const doub
         for (int64_t j = 0; j < n_numbers; j++) {
             const vreal *cells = (const vreal *)(numbers + j * CC_TILE + first);
             vreal coefficient = splat(coefficients[j]);
+            if (fixed_probes > 1) /* no hardware foresees reading down the columns of the next run */
+                __builtin_prefetch((const void *)((uintptr_t)cells + RUN_BYTES), 0, 2);
             UNROLLED for (int s = 0; s < SUMS; s++) {
                 vreal delta = splat(probes[s / vectors * stride + j]) - cells[s % vectors];
                 if (periods) delta = shorter_way(delta, periods[j]);

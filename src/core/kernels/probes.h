@@ -9,7 +9,8 @@
 #include "table/table.h"
 
 enum { CC_BATCH = 8 }; /* probes that one kernel call measures */
-enum { CC_ROUNDED_BATCH = 32, CC_ROUNDED_RUN = 64 };
+enum { CC_ROUNDED_BATCH = 32, CC_ROUNDED_RUN = 32 };
+enum { CC_FLOAT_BATCH = 6, CC_MOST_FLOATS = 1024 };
 
 struct catclust_metric {
     const catclust_layout *layout;
@@ -46,6 +47,27 @@ typedef struct {
     double *sizes;       /* the same: each one's cc_entries_size */
 } cc_scatter;
 
+/* One column, or two of few levels, whose summed terms have a line for each pair of codes. */
+typedef struct {
+    const cc_category *column, *partner; /* the partner may be null */
+    int64_t line; /* the first; add code * (the partner's n_levels + 2) + the partner's code */
+} cc_look_up;
+
+/* Centres of numbers alone, in single precision. In their frame a number is (x - origin) * factor,
+ * and the root of a cost is `unit` times a Euclidean distance. */
+typedef struct {
+    bool in_use; /* every centre is set, and its squared length is below CC_LONGEST_FLOATS */
+    double *origins, *factors, unit;
+    float *values; /* [probe / CC_FLOAT_BATCH][number][probe] */
+    float *halves; /* of the squared lengths, less their share of the error */
+} cc_floats;
+
+#define CC_LONGEST_FLOATS 1e30
+
+/* Bounds the error of a squared distance over m floats, as a share of the two squared lengths. The
+ * row's length and the product each round m times, and all else a few times. */
+static inline double cc_float_error(int64_t m) { return (double)(m + 16) * 0x1.01p-23; }
+
 typedef struct {
     const catclust_metric *metric;
     int64_t count;
@@ -57,12 +79,16 @@ typedef struct {
     double *divisors;       /* the same for the divisor; null under CATCLUST_SUM */
     bool code_gaps, number_gaps;
 
-    /* Null, or `terms` again in whole units, rounded down: [probe / CC_ROUNDED_BATCH][slot][probe].
-     * Then there are no numbers, and these stay below UINT16_MAX: the probes' count, the sum over a
-     * run of CC_ROUNDED_RUN columns, and the total of those sums once each is shifted right. */
+    /* Null, or the look-ups' terms in whole units, rounded down, as
+     * [probe / CC_ROUNDED_BATCH][line][probe]. Then there are no numbers, and these stay below
+     * UINT16_MAX: the probes' count, the sum over a run of CC_ROUNDED_RUN look-ups, and the total
+     * of those sums once each is shifted right. */
     uint16_t *rounded;
+    cc_look_up *look_ups;
+    int64_t n_look_ups, n_lines;
     double rounded_unit;
     int rounded_shift;
+    cc_floats *floats; /* or null */
 
     /* Null, or centres' costs in blocks, as kernels/blocks.h reads them. Laid out as `terms`. */
     double *block_terms;

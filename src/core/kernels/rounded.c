@@ -10,8 +10,11 @@
 
 enum {
     WORDS = CC_VECTOR_BYTES / sizeof(uint16_t),
+    INTS = CC_VECTOR_BYTES / sizeof(int32_t),
     VECTORS = CC_ROUNDED_BATCH / WORDS,
     ROWS = 8 / VECTORS, /* so that eight sums stay in registers */
+    PAIRS = 4,
+    MOST_SUSPECTS = 512,
 };
 
 /* Per lane, over the probes that have passed through it. */
@@ -28,55 +31,79 @@ INLINE void rank(ranking *row, vword sums, vword indices) {
     row->least = least;
 }
 
-INLINE void add_terms(cc_place place, bool fixed_wide, const uint8_t *const *rows,
-                      const uint16_t *table, vword sums[ROWS][VECTORS]) {
-    const char *levels = (const char *)(table + place.slot * CC_ROUNDED_BATCH);
-    OPAQUE(levels);
-    UNROLLED for (int r = 0; r < ROWS; r++) {
-        const uint8_t *cell = rows[r] + place.plane * CC_TILE;
-        int64_t at = (fixed_wide ? cc_read_wide(cell, CC_TILE) : *cell) * sizeof sums[r];
-        UNROLLED for (int v = 0; v < VECTORS; v++) sums[r][v] += ((const vword *)(levels + at))[v];
-    }
-}
-
-INLINE void add_run(const catclust_layout *layout, int64_t j, const uint8_t *const *rows,
-                    const uint16_t *table, vword sums[ROWS][VECTORS]) {
-    const int64_t end = cc_min(j + CC_ROUNDED_RUN, layout->n_categories);
-    for (; j < cc_min(end, layout->n_narrow); j++)
-        add_terms(layout->places[j], false, rows, table, sums);
-    for (; j < end; j++) add_terms(layout->places[j], true, rows, table, sums);
-}
-
-/* Batches are the outer loop, so that one table at a time is in cache. */
-static void rank_batch(const cc_probes *probes, int64_t first, const uint8_t *planes,
-                       const uint8_t *picks, int n_picks, ranking *rankings) {
-    const catclust_layout *layout = probes->metric->layout;
-    const uint16_t *table = probes->rounded + first * layout->n_slots;
-    static const uint16_t LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    vword indices[VECTORS], padding[VECTORS];
-    UNROLLED for (int v = 0; v < VECTORS; v++) {
-        indices[v] = *(const vword *)LANE_NUMBERS + (uint16_t)(first + v * WORDS);
-        padding[v] = (vword)(indices[v] >= splat_word((int)probes->count));
-    }
-    for (int at = 0; at < n_picks; at += ROWS) {
-        const uint8_t *rows[ROWS];
-        vword sums[ROWS][VECTORS] = {0};
-        UNROLLED for (int r = 0; r < ROWS; r++) rows[r] = planes + picks[cc_min(at + r, n_picks - 1)];
-        if (layout->n_categories <= CC_ROUNDED_RUN) {
-            add_run(layout, 0, rows, table, sums);
-        } else {
-            for (int64_t j = 0; j < layout->n_categories; j += CC_ROUNDED_RUN) {
-                vword parts[ROWS][VECTORS] = {0};
-                add_run(layout, j, rows, table, parts);
-                UNROLLED for (int i = 0; i < ROWS * VECTORS; i++)
-                    sums[i / VECTORS][i % VECTORS] += parts[i / VECTORS][i % VECTORS] >> probes->rounded_shift;
-            }
+/* Finds the lines of some look-ups, as offsets in bytes, for at least the first n_rows rows. */
+static void find_lines(const cc_look_up *look_ups, int64_t n, const uint8_t *restrict planes,
+                       int n_rows, uint32_t (*restrict offsets)[CC_TILE]) {
+    enum { LINE = CC_ROUNDED_BATCH * sizeof(uint16_t), PART = 32 };
+    for (int64_t i = 0; i < n; i++) {
+        const cc_category *column = look_ups[i].column, *partner = look_ups[i].partner;
+        const uint8_t *codes = planes + column->plane * CC_TILE;
+        const uint32_t line = (uint32_t)look_ups[i].line;
+        if (column->wide) {
+            for (int r = 0; r < CC_TILE; r++)
+                offsets[i][r] = (line + cc_read_wide(codes + r, CC_TILE)) * LINE;
+            continue;
         }
+        const uint8_t *others = partner ? planes + partner->plane * CC_TILE : codes;
+        const uint16_t height = partner ? (uint16_t)(partner->n_levels + 2) : 0;
+        for (int first = 0; first < n_rows; first += PART) {
+            uint8_t joint[PART]; /* no byte's product carries into its neighbour */
+    UNROLLED for (int v = 0; v < PART / CC_VECTOR_BYTES; v++)
+                ((vbyte *)joint)[v] = (vbyte)(((const vword *)(codes + first))[v] * height) + ((const vbyte *)(others + first))[v];
+            UNROLLED for (int v = 0; v < PART / INTS; v++)
+                ((vint *)(offsets[i] + first))[v] = (widen_to_ints(joint + v * INTS) + (int32_t)line) * (int32_t)LINE;
+        }
+    }
+}
+
+INLINE void add_run(const uint16_t *table, const uint32_t *const rows[ROWS], int64_t n, vword sums[ROWS][VECTORS]) {
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < n; i++) {
         UNROLLED for (int r = 0; r < ROWS; r++) {
-            ranking row = {splat_word(UINT16_MAX), splat_word(UINT16_MAX), indices[0]};
-            if (first) row = rankings[at + r];
-            UNROLLED for (int v = 0; v < VECTORS; v++) rank(&row, sums[r][v] | padding[v], indices[v]);
-            rankings[at + r] = row;
+            const vword *line = (const vword *)((const char *)table + rows[r][i * CC_TILE]);
+            OPAQUE(line);
+            UNROLLED for (int v = 0; v < VECTORS; v++) sums[r][v] += line[v];
+        }
+    }
+}
+
+/* Batches are the outer loop, so that one table at a time is in cache. With only one run, its
+ * offsets serve every batch. */
+INLINE void rank_all(const cc_probes *probes, const uint8_t *planes, const uint8_t *picks, int n_picks,
+                     bool fixed_one_run, ranking *rankings) {
+    static const uint16_t LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    _Alignas(64) uint32_t offsets[CC_ROUNDED_RUN][CC_TILE];
+    _Alignas(64) vword totals[CC_TILE][VECTORS];
+    for (int64_t first = 0; first < probes->count; first += CC_ROUNDED_BATCH) {
+        const uint16_t *table = probes->rounded + first * probes->n_lines;
+        vword indices[VECTORS], padding[VECTORS];
+        UNROLLED for (int v = 0; v < VECTORS; v++) {
+            indices[v] = *(const vword *)LANE_NUMBERS + (uint16_t)(first + v * WORDS);
+            padding[v] = (vword)(indices[v] >= splat_word((int)probes->count));
+        }
+        for (int64_t run = 0; run < probes->n_look_ups; run += CC_ROUNDED_RUN) {
+            const int64_t n = cc_min(CC_ROUNDED_RUN, probes->n_look_ups - run);
+            if (!fixed_one_run || !first) find_lines(probes->look_ups + run, n, planes, picks[n_picks - 1] + 1, offsets);
+            for (int at = 0; at < n_picks; at += ROWS) {
+                const uint32_t *rows[ROWS];
+                vword sums[ROWS][VECTORS] = {0};
+                UNROLLED for (int r = 0; r < ROWS; r++) rows[r] = (const uint32_t *)offsets + picks[cc_min(at + r, n_picks - 1)];
+                add_run(table, rows, n, sums);
+                UNROLLED for (int r = 0; r < ROWS; r++) {
+                    if (!fixed_one_run) {
+                        UNROLLED for (int v = 0; v < VECTORS; v++) {
+                            sums[r][v] >>= probes->rounded_shift;
+                            if (run) sums[r][v] += totals[at + r][v];
+                            totals[at + r][v] = sums[r][v];
+                        }
+                        if (run + n < probes->n_look_ups) continue;
+                    }
+                    ranking row = {splat_word(UINT16_MAX), splat_word(UINT16_MAX), indices[0]};
+                    if (first) row = rankings[at + r];
+                    UNROLLED for (int v = 0; v < VECTORS; v++) rank(&row, sums[r][v] | padding[v], indices[v]);
+                    rankings[at + r] = row;
+                }
+            }
         }
     }
 }
@@ -86,7 +113,7 @@ INLINE int64_t slot_of(const catclust_layout *layout, int64_t j, const uint8_t *
     return layout->places[j].slot + (j < layout->n_narrow ? *cell : cc_read_wide(cell, CC_TILE));
 }
 
-/* This and the next add in the order of sum_lookups, and so give its bits. */
+/* These two add in the order of sum_lookups, and so give its bits. */
 static int32_t nearest_exactly(const cc_probes *probes, const uint8_t *row) {
     const catclust_layout *layout = probes->metric->layout;
     double least = INFINITY;
@@ -107,17 +134,63 @@ static int32_t nearest_exactly(const cc_probes *probes, const uint8_t *row) {
     return label;
 }
 
+/* Sets costs[i] for the row at rows[i] and the probe labels[i]. */
+INLINE void measure_pairs(const cc_probes *probes, const uint8_t *const rows[PAIRS],
+                          const int32_t labels[PAIRS], double costs[PAIRS]) {
+    const catclust_layout *layout = probes->metric->layout;
+    const double *tables[PAIRS];
+    double sums[PAIRS] = {0};
+    UNROLLED for (int i = 0; i < PAIRS; i++) tables[i] = cc_probe_table(probes, probes->terms, labels[i]);
+    for (int64_t j = 0; j < layout->n_narrow; j++) {
+        const cc_place place = layout->places[j];
+        UNROLLED for (int i = 0; i < PAIRS; i++) {
+            sums[i] += tables[i][(place.slot + rows[i][place.plane * CC_TILE]) * CC_BATCH];
+        }
+    }
+    for (int64_t j = layout->n_narrow; j < layout->n_categories; j++)
+        UNROLLED for (int i = 0; i < PAIRS; i++) sums[i] += tables[i][slot_of(layout, j, rows[i]) * CC_BATCH];
+    UNROLLED for (int i = 0; i < PAIRS; i++) costs[i] = sums[i];
+}
+
 static void find_costs(const cc_probes *probes, const uint8_t *planes, const uint8_t *picks,
                        int n_picks, const int32_t *labels, double *restrict costs) {
-    const catclust_layout *layout = probes->metric->layout;
-    const double *tables[CC_TILE];
-    for (int i = 0; i < n_picks; i++) {
-        tables[i] = cc_probe_table(probes, probes->terms, labels[i]);
-        costs[i] = 0;
+    for (int at = 0; at < n_picks; at += PAIRS) {
+        const uint8_t *rows[PAIRS];
+        int32_t own[PAIRS];
+        double found[PAIRS];
+        UNROLLED for (int i = 0; i < PAIRS; i++) {
+            const int64_t pick = cc_min(at + i, n_picks - 1);
+            rows[i] = planes + picks[pick], own[i] = labels[pick];
+        }
+        measure_pairs(probes, rows, own, found);
+        UNROLLED for (int i = 0; i < PAIRS; i++) costs[cc_min(at + i, n_picks - 1)] = found[i];
     }
-    for (int64_t j = 0; j < layout->n_categories; j++)
-        for (int i = 0; i < n_picks; i++)
-            costs[i] += tables[i][slot_of(layout, j, planes + picks[i]) * CC_BATCH];
+}
+
+/* Only probes whose sums are below `limit` can be the nearest. A lane names its one such probe, or
+ * else all that passed through it are suspects. */
+static int32_t settle(const cc_probes *probes, const uint8_t *row, const ranking *ranks, int limit) {
+    int32_t suspects[MOST_SUSPECTS + PAIRS], label = 0;
+    int n = 0;
+    for (int lane = 0; lane < WORDS; lane++) {
+        if (ranks->least[lane] >= limit) continue;
+        const bool is_alone = ranks->second[lane] >= limit;
+        const int32_t first = is_alone ? ranks->index[lane] : lane;
+        for (int32_t p = first; p < (is_alone ? first + 1 : probes->count); p += WORDS) {
+            if (n == MOST_SUSPECTS || n > 1 + probes->count / 4) return nearest_exactly(probes, row);
+            suspects[n++] = p;
+        }
+    }
+    const uint8_t *rows[PAIRS];
+    double least = INFINITY, costs[PAIRS];
+    for (int i = 0; i < PAIRS; i++) rows[i] = row, suspects[n + i] = suspects[0];
+    for (int at = 0; at < n; at += PAIRS) {
+        measure_pairs(probes, rows, suspects + at, costs);
+        for (int i = 0; i < PAIRS; i++)
+            if (costs[i] < least || (costs[i] == least && suspects[at + i] < label))
+                least = costs[i], label = suspects[at + i];
+    }
+    return label;
 }
 
 void KERNEL(nearest_rounded)(const cc_probes *probes, const catclust_table *table, int64_t tile,
@@ -125,29 +198,27 @@ void KERNEL(nearest_rounded)(const cc_probes *probes, const catclust_table *tabl
                              double *costs, double *margins) {
     const uint8_t *planes = cc_row_codes(table, tile * CC_TILE);
     /* A term loses under a unit, a run under a shifted one, and all the rest far less than one. */
-    const int64_t n_columns = table->layout->n_categories;
-    const int slack = (int)((n_columns >> probes->rounded_shift) + n_columns / CC_ROUNDED_RUN + 3);
+    const int64_t n = probes->n_look_ups;
+    const int slack = (int)((n >> probes->rounded_shift) + n / CC_ROUNDED_RUN + 3);
     const double unit = probes->rounded_unit * (1 << probes->rounded_shift);
     ranking rankings[CC_TILE];
-    const int64_t size = table->layout->n_planes * CC_TILE;
-    for (int64_t at = 0; tile + 1 < table->n_tiles && at < size; at += 64)
-        __builtin_prefetch(planes + size + at); /* rows are read across it, not along */
-    for (int64_t first = 0; first < probes->count; first += CC_ROUNDED_BATCH)
-        rank_batch(probes, first, planes, picks, n_picks, rankings);
+    if (n <= CC_ROUNDED_RUN) /* and so no shift */
+        rank_all(probes, planes, picks, n_picks, true, rankings);
+    else
+        rank_all(probes, planes, picks, n_picks, false, rankings);
 
-    _Alignas(64) double at_most[CC_TILE + LANES], at_least[CC_TILE + LANES]; /* nearest and second */
+    uint16_t leasts[CC_TILE] = {0}, seconds[CC_TILE] = {0};
     for (int i = 0; i < n_picks; i++) {
         const ranking row = rankings[i];
         int least = least_word(row.least);
         int label = least_word(row.index | (vword)(row.least != splat_word(least)));
         vword others = row.least | (vword)(row.index == splat_word(label));
         int second = least_word(lesser_words(others, row.second));
-        labels[i] = least + slack <= second ? label : nearest_exactly(probes, planes + picks[i]);
-        at_most[i] = least + slack, at_least[i] = second;
+        labels[i] = least + slack <= second ? label : settle(probes, planes + picks[i], &rankings[i], least + slack);
+        leasts[i] = (uint16_t)least, seconds[i] = (uint16_t)second;
     }
-    *(vreal *)&at_most[n_picks] = *(vreal *)&at_least[n_picks] = splat(0);
-    for (int v = 0; margins && v * LANES < n_picks; v++)
-        ((vreal *)margins)[v] = root(((vreal *)at_least)[v] * unit) * (1 - 1e-7) -
-                                root(((vreal *)at_most)[v] * unit);
+    for (int at = 0; margins && at < n_picks; at += LANES)
+        *(vreal *)&margins[at] = root(widen_words(seconds + at) * unit) * (1 - 1e-7) -
+                                 root((widen_words(leasts + at) + (double)slack) * unit);
     if (costs) find_costs(probes, planes, picks, n_picks, labels, costs);
 }

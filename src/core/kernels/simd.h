@@ -31,6 +31,8 @@ typedef uint8_t vbyte CC_VECTOR;
 typedef uint16_t vword CC_VECTOR;
 typedef double vreal CC_VECTOR;
 typedef int64_t vmask CC_VECTOR;
+typedef float vfloat CC_VECTOR;
+typedef int32_t vint CC_VECTOR;
 
 enum {
     LANES = CC_VECTOR_BYTES / sizeof(double),
@@ -57,6 +59,9 @@ INLINE vreal widen(const uint8_t *bytes) {
 }
 INLINE vreal widen_words(const void *words) {
     return _mm256_cvtepi32_pd(_mm_cvtepu16_epi32(_mm_loadu_si64(words)));
+}
+INLINE vint widen_to_ints(const uint8_t *bytes) {
+    return (vint)_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes));
 }
 INLINE vmask is_zero(const uint8_t *bytes) {
     return (vmask)_mm256_cvtepu8_epi64(_mm_loadu_si32(bytes)) == 0;
@@ -106,6 +111,9 @@ INLINE vreal widen_words(const void *words) {
     memcpy(pair, words, sizeof pair);
     return (vreal){pair[0], pair[1]};
 }
+INLINE vint widen_to_ints(const uint8_t *bytes) {
+    return (vint){bytes[0], bytes[1], bytes[2], bytes[3]};
+}
 INLINE vmask is_zero(const uint8_t *bytes) { return (vmask)(widen(bytes) == 0); }
 INLINE vreal lesser_unless(const uint8_t *flags, vreal a, vreal b) {
     return choose((vmask)(a < b) & is_zero(flags), a, b);
@@ -145,3 +153,29 @@ INLINE uint16_t least_word(vword a) {
 #endif
 #endif
 INLINE vword greater_words(vword a, vword b) { return a ^ b ^ lesser_words(a, b); }
+
+/* Single precision, for filters. */
+INLINE vfloat splat_float(float x) { return x - (vfloat){0}; }
+#if defined(CC_TARGET_AVX2)
+INLINE vfloat narrow_reals(vreal low, vreal high) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+}
+INLINE vfloat multiply_add_floats(vfloat a, vfloat b, vfloat c) { return _mm256_fmadd_ps(a, b, c); }
+INLINE vfloat lesser_floats(vfloat a, vfloat b) { return _mm256_min_ps(a, b); }
+INLINE vfloat greater_floats(vfloat a, vfloat b) { return _mm256_max_ps(a, b); }
+#else
+INLINE vfloat narrow_reals(vreal low, vreal high) {
+    return (vfloat){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+}
+#if defined(CC_TARGET_NEON)
+INLINE vfloat multiply_add_floats(vfloat a, vfloat b, vfloat c) { return vfmaq_f32(c, a, b); }
+#else
+INLINE vfloat multiply_add_floats(vfloat a, vfloat b, vfloat c) { return a * b + c; }
+#endif
+INLINE vfloat lesser_floats(vfloat a, vfloat b) {
+    return (vfloat)choose_bytes((vbyte)(a < b), (vbyte)a, (vbyte)b);
+}
+INLINE vfloat greater_floats(vfloat a, vfloat b) {
+    return (vfloat)choose_bytes((vbyte)(a > b), (vbyte)a, (vbyte)b);
+}
+#endif

@@ -12,7 +12,8 @@
 #define CC_EACH_KERNEL(X) \
     X(measure) X(measure_row) X(measure_window) X(floors) X(insert_nearest) \
     X(count) X(seek) X(below) \
-    X(count_shared) X(nearest) X(nearest_rounded) X(keep_least) X(swap_costs) \
+    X(count_shared) X(nearest) X(nearest_rounded) X(nearest_floats) \
+    X(keep_least) X(swap_costs) \
     X(swap_counts) X(lower) X(neg_log_likelihood) X(normalise) X(accumulate) \
     X(mahalanobis) X(scatter) \
     X(least) X(update) X(prune) X(gains) X(prepare_panel) \

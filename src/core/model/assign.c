@@ -4,46 +4,7 @@
 
 #include "model/block_centres.h"
 #include "model/centres.h"
-
-/* With more columns, rounding hides the lead of too many rows' nearest centre. */
-enum { MOST_ROUNDED_COLUMNS = 8192 };
-
-/* The most that a column of weight 1 costs, if a centre holds frequencies. */
-static double highest_term(catclust_centre_kind kind) { return kind == CATCLUST_MEANS ? 2 : 1; }
-
-static void prepare_rounding(cc_arena *arena, catclust_assigner *assigner) {
-    const catclust_layout *layout = assigner->metric.layout;
-    cc_probes *probes = &assigner->probes;
-    const int64_t size = cc_ceil_div(probes->count, CC_ROUNDED_BATCH) * CC_ROUNDED_BATCH;
-    double heaviest = 0, run_weight = layout->total_weight;
-    for (int64_t g = 0; g < layout->n_groups; g++)
-        heaviest = fmax(heaviest, layout->groups[g].weight);
-    for (; run_weight / 2 >= CC_ROUNDED_RUN * heaviest && heaviest > 0; run_weight /= 2)
-        probes->rounded_shift++;
-    probes->rounded_unit = highest_term(assigner->kind) * run_weight / 65000;
-    if (assigner->metric.looks_up && !layout->n_numbers && !layout->n_blocks &&
-        probes->count > CC_BATCH && size < UINT16_MAX &&
-        layout->n_categories <= MOST_ROUNDED_COLUMNS && isnormal(probes->rounded_unit))
-        probes->rounded = CC_NEW(arena, uint16_t, size * layout->n_slots);
-}
-
-/* Gives up rounding for good if a centre does not hold frequencies. */
-static void round_terms(catclust_assigner *assigner, int32_t index, const cc_category *column) {
-    cc_probes *probes = &assigner->probes;
-    const int64_t lane = index % CC_ROUNDED_BATCH, n_slots = assigner->metric.layout->n_slots;
-    const double *terms = cc_probe_table(probes, probes->terms, index);
-    const double per_unit = 1 / probes->rounded_unit;
-    const double most = 1.001 * highest_term(assigner->kind) * column->weight;
-    uint16_t *rounded = probes->rounded + (index - lane) * n_slots + lane;
-    for (int64_t slot = column->slot + 1; slot < column->slot + column->n_levels + 2; slot++) {
-        double term = terms[slot * CC_BATCH];
-        if (!(term >= 0 && term <= most)) {
-            probes->rounded = NULL;
-            return;
-        }
-        rounded[slot * CC_ROUNDED_BATCH] = (uint16_t)(term * per_unit);
-    }
-}
+#include "model/filters.h"
 
 catclust_assigner *cc_assigner_new(cc_arena *arena, const catclust_layout *layout,
                                    catclust_centre_kind kind, int32_t n_centres) {
@@ -59,7 +20,7 @@ catclust_assigner *cc_assigner_new(cc_arena *arena, const catclust_layout *layou
     if (layout->n_blocks)
         assigner->probes.block_terms =
             CC_NEW(arena, double, cc_ceil_div(n_centres, CC_BATCH) * CC_BATCH * layout->n_slots);
-    prepare_rounding(arena, assigner);
+    cc_prepare_filters(arena, assigner);
     return arena->failed ? NULL : assigner;
 }
 
@@ -96,22 +57,24 @@ void cc_assigner_set(catclust_assigner *assigner, int32_t index, const double *c
     cc_probes *probes = &assigner->probes;
     const catclust_layout *layout = assigner->metric.layout;
     cc_probe_begin(probes, index, cc_plain_numbers(centre + layout->n_slots));
+    if (probes->floats) cc_narrow_numbers(assigner, index);
     for (int64_t j = 0; j < layout->n_categories; j++) {
         const cc_category *column = &layout->categories[j];
         if (assigner->kind != CATCLUST_MODES) {
             set_terms(assigner, column, centre, cc_probe_table(probes, probes->terms, index));
-            if (probes->rounded) round_terms(assigner, index, column);
         } else {
             int32_t mode = cc_mode(column, centre);
             cc_probe_add_code(probes, index, column, mode ? mode : column->n_levels + 1);
         }
     }
+    if (probes->rounded) cc_round_terms(assigner, index);
     for (int64_t b = 0; b < layout->n_blocks; b++)
         cc_set_block_terms(&layout->blocks[b], probes->block_kind, centre, probes->slot_weights,
                            cc_probe_table(probes, probes->block_terms, index));
 }
 
 void cc_assigner_load(catclust_assigner *assigner, const double *centres) {
+    if (assigner->probes.floats) cc_frame_floats(assigner, centres);
     for (int32_t c = 0; c < assigner->probes.count; c++)
         cc_assigner_set(assigner, c, centres + c * catclust_centre_width(assigner->metric.layout));
 }
@@ -152,7 +115,8 @@ static void write_nearest(cc_worker worker, int64_t tile) {
     bool gaps = catclust_table_has_gaps(self->table);
     _Alignas(64) double costs[CC_TILE];
     _Alignas(64) int32_t labels[CC_TILE];
-    worker.kernels->nearest(self->probes, self->table, tile, labels, costs, NULL);
+    worker.kernels->nearest(self->probes, self->table, tile, labels,
+                            gaps || self->costs ? costs : NULL, NULL);
     int64_t first = tile * CC_TILE;
     int count = cc_rows_in_tile(self->table->n_rows, tile);
     for (int r = 0; gaps && r < count; r++)

@@ -29,15 +29,23 @@ static void set_rounders(const catclust_table *table, double magnitude, int n_gr
         rounders[grid] = rounder_for(rounders[grid - 1] * 0x1p-52 * (double)table->n_rows);
 }
 
-/* Adds the coarse and the fine part of weight * x, and gives what is left. */
-static inline double add_parts(const double rounders[2], double weight, double x, double sign,
-                               double *coarse_sum, double *fine_sum) {
+typedef struct {
+    double coarse, fine, rest;
+} split_term;
+
+/* The parts of weight * x. */
+static inline split_term split(const double rounders[2], double weight, double x) {
     double term = weight * x, coarse = (term + rounders[0]) - rounders[0];
     double rest = weight == 1 ? term - coarse : fma(weight, x, -coarse);
     double fine = (rest + rounders[1]) - rounders[1];
-    *coarse_sum += sign * coarse;
-    *fine_sum += sign * fine;
-    return rest - fine;
+    return (split_term){coarse, fine, rest - fine};
+}
+
+static inline void add_parts(const double rounders[2], double weight, double x, double sign,
+                             double *coarse_sum, double *fine_sum) {
+    const split_term term = split(rounders, weight, x);
+    *coarse_sum += sign * term.coarse;
+    *fine_sum += sign * term.fine;
 }
 
 static void spill(const double rounders[N_SPILLS], double rest, double sign, double *sums) {
@@ -73,35 +81,53 @@ cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_cluste
 
 /* Going along a row touches a different total each time, so no addition waits for the last.
  * Finding several slots before the first store spares CPUs that hold loads back behind stores. */
-static inline void add_levels(const catclust_layout *layout, double *restrict counts,
-                              const uint8_t *codes, double weight) {
-    enum { AHEAD = 8 };
+static inline __attribute__((always_inline)) void move_levels(const catclust_layout *layout,
+                                                              const uint8_t *codes, double weight,
+                                                              double *from, double *to) {
+    enum { AHEAD = 4 };
     const cc_place *place = layout->places, *wide = place + layout->n_narrow;
+    const cc_place *end = place + layout->n_categories;
     for (; place + AHEAD <= wide; place += AHEAD) {
         int64_t slots[AHEAD];
         for (int j = 0; j < AHEAD; j++) slots[j] = place[j].slot + codes[place[j].plane * CC_TILE];
-        for (int j = 0; j < AHEAD; j++) counts[slots[j]] += weight;
+        for (int j = 0; from && j < AHEAD; j++) from[slots[j]] -= weight;
+        for (int j = 0; to && j < AHEAD; j++) to[slots[j]] += weight;
     }
-    for (; place < wide; place++) counts[place->slot + codes[place->plane * CC_TILE]] += weight;
-    for (; place < layout->places + layout->n_categories; place++)
-        counts[place->slot + cc_read_wide(codes + place->plane * CC_TILE, CC_TILE)] += weight;
+    for (; place < end; place++) {
+        const uint8_t *cell = codes + place->plane * CC_TILE;
+        const int64_t slot = place->slot + (place < wide ? *cell : cc_read_wide(cell, CC_TILE));
+        if (from) from[slot] -= weight;
+        if (to) to[slot] += weight;
+    }
 }
 
-static inline void add_row(const cc_tally *tally, double *restrict totals, const uint8_t *codes,
-                           cc_numbers numbers, double weight, double sign) {
-    const catclust_layout *layout = tally->table->layout;
+static inline void add_number(const cc_tally *tally, double *totals, int64_t j, double weight,
+                              split_term term, double sign) {
     const cc_summary_parts parts = tally->parts;
-    totals[0] += sign * weight;
-    add_levels(layout, totals + parts.slots, codes, sign * weight);
-    for (int64_t j = 0; j < layout->n_numbers; j++) {
-        double x = cc_number(numbers, j);
+    totals[parts.observed + j] += sign * weight;
+    totals[parts.means + j] += sign * term.coarse;
+    totals[parts.squares + j] += sign * term.fine;
+    if (term.rest != 0)
+        spill(tally->rounders + N_GRIDS * j + 2, term.rest, sign, totals + spills_of(tally, j));
+}
+
+static inline __attribute__((always_inline)) void
+move_cells(const cc_tally *shared, int64_t row, double weight, double *from, double *to) {
+    const cc_tally tally = *shared;
+    const catclust_layout *layout = tally.table->layout;
+    const cc_numbers numbers = cc_row_numbers(tally.table, row);
+    const int64_t slots = tally.parts.slots, m = layout->n_numbers;
+    if (from) from[0] -= weight;
+    if (to) to[0] += weight;
+    move_levels(layout, cc_row_codes(tally.table, row), weight, from ? from + slots : NULL,
+                to ? to + slots : NULL);
+    for (int64_t j = 0; j < m; j++) {
+        const double x = cc_number(numbers, j);
         if (isnan(x)) continue;
-        totals[parts.observed + j] += sign * weight;
-        const double *rounders = tally->rounders + N_GRIDS * j;
-        double rest = add_parts(rounders, weight, x, sign, &totals[parts.means + j],
-                                &totals[parts.squares + j]);
-        if (fabs(rest) > MOST_LOST * fabs(weight * x))
-            spill(rounders + 2, rest, sign, totals + spills_of(tally, j));
+        split_term term = split(tally.rounders + N_GRIDS * j, weight, x);
+        if (!(fabs(term.rest) > MOST_LOST * fabs(weight * x))) term.rest = 0;
+        if (from) add_number(&tally, from, j, weight, term, -1);
+        if (to) add_number(&tally, to, j, weight, term, 1);
     }
 }
 
@@ -129,14 +155,18 @@ static void add_entries(const cc_tally *tally, double *totals, int64_t row, doub
 }
 
 void cc_tally_move_row(const cc_tally *tally, int worker, int64_t row, int32_t from, int32_t to) {
-    const uint8_t *codes = cc_row_codes(tally->table, row);
-    const cc_numbers numbers = cc_row_numbers(tally->table, row);
     double *totals = tally->totals[worker], weight = cc_weight(tally->table->weights, row);
-    if (from >= 0) add_row(tally, totals + from * tally->stride, codes, numbers, weight, -1);
-    if (to >= 0) add_row(tally, totals + to * tally->stride, codes, numbers, weight, 1);
+    double *left = from >= 0 ? totals + from * tally->stride : NULL;
+    double *joined = to >= 0 ? totals + to * tally->stride : NULL;
+    if (left && joined)
+        move_cells(tally, row, weight, left, joined);
+    else if (joined)
+        move_cells(tally, row, weight, NULL, joined);
+    else if (left)
+        move_cells(tally, row, weight, left, NULL);
     if (!tally->table->entries) return;
-    if (from >= 0) add_entries(tally, totals + from * tally->stride, row, -1);
-    if (to >= 0) add_entries(tally, totals + to * tally->stride, row, 1);
+    if (left) add_entries(tally, left, row, -1);
+    if (joined) add_entries(tally, joined, row, 1);
 }
 
 int cc_tally_move(const cc_tally *tally, int worker, int64_t tile, const int32_t *from,

@@ -69,8 +69,18 @@ void cc_copy_row(catclust_table *to, int64_t to_row, const catclust_table *from,
 
 static inline void gather(void *restrict to, const void *from, size_t size, int64_t n_columns,
                           const uint8_t *picks, int count) {
-    for (int64_t at = 0; at < n_columns * CC_TILE; at += CC_TILE)
-        for (int i = 0; i < count; i++)
+    enum { ROWS = 4 }; /* whose picks stay in registers */
+    int i = 0;
+    for (; i + ROWS <= count; i += ROWS) {
+        int64_t rows[ROWS];
+        for (int r = 0; r < ROWS; r++) rows[r] = picks[i + r];
+        for (int64_t at = 0; at < n_columns * CC_TILE; at += CC_TILE)
+            for (int r = 0; r < ROWS; r++)
+                memcpy((char *)to + (at + i + r) * size, (const char *)from + (at + rows[r]) * size,
+                       size);
+    }
+    for (; i < count; i++)
+        for (int64_t at = 0; at < n_columns * CC_TILE; at += CC_TILE)
             memcpy((char *)to + (at + i) * size, (const char *)from + (at + picks[i]) * size, size);
 }
 

@@ -6,7 +6,10 @@
  * pick them. Costs in blocks are differences of sums, whose roots are too rough for this. */
 #include "algorithms/lloyd/lloyd.h"
 
+#include <string.h>
+
 enum { FEWEST_CENTRES = 8, TILES_PER_TASK = 64 };
+enum { GATHERING = 16 }; /* gathering a row costs about as much as measuring so many centres */
 
 void cc_prepare_bounds(cc_lloyd *lloyd) {
     const catclust_table *table = lloyd->table;
@@ -38,13 +41,29 @@ static int relabel(const cc_lloyd *lloyd, int worker, const int64_t *rows, int c
     return n_moved;
 }
 
-/* Measures a tile whose rows stand for the given ones of the table. */
-static int reassign_tile(const cc_lloyd *lloyd, int worker, const catclust_table *table,
-                         int64_t tile, const int64_t *rows, int count) {
-    _Alignas(64) double costs[CC_TILE], margins[CC_TILE];
+static int reassign_gathered(const cc_lloyd *lloyd, int worker, const int64_t *rows, int count) {
+    _Alignas(64) double margins[CC_TILE];
     int32_t labels[CC_TILE];
-    lloyd->run->kernels->nearest(&lloyd->assigner->probes, table, tile, labels, costs, margins);
+    lloyd->run->kernels->nearest(&lloyd->assigner->probes, lloyd->gathered, worker, labels, NULL,
+                                 margins);
     return relabel(lloyd, worker, rows, count, labels, margins);
+}
+
+static int reassign_tile(const cc_lloyd *lloyd, int worker, int64_t tile) {
+    int32_t labels[CC_TILE], *own = lloyd->labels + tile * CC_TILE;
+    lloyd->run->kernels->nearest(&lloyd->assigner->probes, lloyd->table, tile, labels, NULL,
+                                 lloyd->margins + tile * CC_TILE);
+    const int n_moved = cc_tally_move(&lloyd->tally, worker, tile, own, labels);
+    if (n_moved)
+        memcpy(own, labels, (size_t)cc_rows_in_tile(lloyd->table->n_rows, tile) * sizeof *own);
+    return n_moved;
+}
+
+/* With more doubtful rows than this, it is quicker to measure their whole tile. */
+static int most_gathered(const cc_probes *probes) {
+    const int64_t work =
+        probes->floats && probes->floats->in_use ? probes->count / 3 : probes->count;
+    return (int)cc_min(CC_TILE * 3 / 4, CC_TILE * work / (work + GATHERING));
 }
 
 static int reassign_picks(const cc_lloyd *lloyd, int worker, int64_t tile, const uint8_t *picks,
@@ -63,10 +82,11 @@ static int find_doubtful(const cc_lloyd *lloyd, int64_t tile, uint8_t *restrict 
     const int32_t *labels = lloyd->labels + tile * CC_TILE;
     const double *losses = lloyd->shifts;
     int count = cc_rows_in_tile(lloyd->table->n_rows, tile), n_doubtful = 0;
-    for (int r = 0; r < count; r++) margins[r] -= losses[labels[r]];
+#pragma GCC unroll 4
     for (int r = 0; r < count; r++) {
+        const double margin = margins[r] -= losses[labels[r]];
         doubtful[n_doubtful] = (uint8_t)r;
-        n_doubtful += !(margins[r] > 0);
+        n_doubtful += !(margin > 0);
     }
     return n_doubtful;
 }
@@ -74,7 +94,8 @@ static int find_doubtful(const cc_lloyd *lloyd, int64_t tile, uint8_t *restrict 
 static void reassign_block(cc_worker worker, int64_t block) {
     reassigning *self = worker.context;
     cc_lloyd *lloyd = self->lloyd;
-    int64_t waiting[CC_TILE], whole[CC_TILE], n_moved = 0;
+    int64_t waiting[CC_TILE], n_moved = 0;
+    const int most = most_gathered(&lloyd->assigner->probes);
     int n_waiting = 0;
     CC_FOR_TILES(tile, self->blocks, block) {
         uint8_t doubtful[CC_TILE];
@@ -83,10 +104,8 @@ static void reassign_block(cc_worker worker, int64_t block) {
             if (n_doubtful) n_moved += reassign_picks(lloyd, worker.id, tile, doubtful, n_doubtful);
             continue;
         }
-        if (n_doubtful > CC_TILE * 3 / 4) {
-            for (int r = 0; r < CC_TILE; r++) whole[r] = tile * CC_TILE + r;
-            n_moved += reassign_tile(lloyd, worker.id, lloyd->table, tile, whole,
-                                     cc_rows_in_tile(lloyd->table->n_rows, tile));
+        if (n_doubtful > most) {
+            n_moved += reassign_tile(lloyd, worker.id, tile);
             continue;
         }
         for (int done = 0, count; done < n_doubtful; done += count) {
@@ -96,13 +115,11 @@ static void reassign_block(cc_worker worker, int64_t block) {
             for (int i = 0; i < count; i++)
                 waiting[n_waiting++] = tile * CC_TILE + doubtful[done + i];
             if (n_waiting < CC_TILE) continue;
-            n_moved +=
-                reassign_tile(lloyd, worker.id, lloyd->gathered, worker.id, waiting, n_waiting);
+            n_moved += reassign_gathered(lloyd, worker.id, waiting, n_waiting);
             n_waiting = 0;
         }
     }
-    if (n_waiting)
-        n_moved += reassign_tile(lloyd, worker.id, lloyd->gathered, worker.id, waiting, n_waiting);
+    if (n_waiting) n_moved += reassign_gathered(lloyd, worker.id, waiting, n_waiting);
     __atomic_fetch_add(&self->n_moved, n_moved, __ATOMIC_RELAXED);
 }
 

@@ -3,115 +3,57 @@
 #include <math.h>
 #include <string.h>
 
+#include "algorithms/lloyd/potentials.h"
 #include "model/block_centres.h"
-#include "model/centres.h"
 #include "runtime/random.h"
 #include "summary/summary.h"
 
-/* A row's potential is its priority times its cost to the nearest centre so far. */
 typedef struct {
     cc_run *run;
     const catclust_table *table;
     catclust_centres *centres;
     cc_random random;
-    cc_blocks blocks;
-    catclust_assigner *candidates;       /* as modes: rows are compared by counting */
-    double *nearest;                     /* [tile][CC_TILE] */
-    double *priorities;                  /* the same, 0 in the padding; null if all are 1 */
-    double *sums, *largest;              /* of the potentials, per tile */
-    double *scratch;                     /* one centre */
-    double full[CC_TILE], last[CC_TILE]; /* priorities of 1 for a full tile and for the last */
+    cc_potentials potentials;
+    double *scratch; /* one centre */
 } seeding;
 
-static const double *priorities_of(const seeding *self, int64_t tile) {
-    if (self->priorities) return self->priorities + tile * CC_TILE;
-    return tile == self->table->n_tiles - 1 ? self->last : self->full;
-}
-
-static cc_job pass(seeding *self) { return cc_tile_job(self->blocks, self); }
-
-static void record(const seeding *self, int64_t tile, const double *costs) {
-    double *nearest = self->nearest + tile * CC_TILE;
-    cc_potential potential =
-        self->run->kernels->lower(costs, nearest, priorities_of(self, tile), nearest);
-    self->sums[tile] = potential.sum;
-    self->largest[tile] = potential.largest;
-}
-
-static void measure(const seeding *self, int64_t tile, double costs[][CC_TILE]) {
-    const cc_probes *probes = &self->candidates->probes;
-    self->run->kernels->measure(probes, 0, (int)probes->count, self->table, tile, costs);
-}
-
-static void accept_tile(cc_worker worker, int64_t tile) {
-    const seeding *self = worker.context;
-    _Alignas(64) double costs[1][CC_TILE];
-    measure(self, tile, costs);
-    record(self, tile, costs[0]);
-}
-
-static void try_tile(cc_worker worker, int64_t tile) {
-    const seeding *self = worker.context;
-    _Alignas(64) double costs[CC_BATCH][CC_TILE];
-    measure(self, tile, costs);
-    const double *nearest = self->nearest + tile * CC_TILE;
-    for (int p = 0; p < self->candidates->probes.count; p++)
-        worker.sums[p] +=
-            worker.kernels->lower(costs[p], nearest, priorities_of(self, tile), costs[p]).sum;
-}
-
-static void propose(seeding *self, int index, const double *centre) {
-    cc_assigner_set(self->candidates, index, centre);
-    self->candidates->probes.count = index + 1;
-}
-
-static void set_nearest(seeding *self, double cost) {
-    for (int64_t i = 0; i < self->table->n_tiles * CC_TILE; i++) self->nearest[i] = cost;
-}
-
-static void tile_potentials(const seeding *self, int64_t tile, double *potentials) {
-    const double *priorities = priorities_of(self, tile);
-    for (int r = 0; r < CC_TILE; r++)
-        potentials[r] = priorities[r] * self->nearest[tile * CC_TILE + r];
-}
+static cc_job pass(seeding *self) { return cc_tile_job(self->potentials.blocks, self); }
 
 /* Row 0 stands in when no row has any potential; the fit then leaves that centre empty. */
 static int64_t draw_row(seeding *self) {
+    const double *sums = self->potentials.sums;
     double target = 0, potentials[CC_TILE];
-    for (int64_t tile = 0; tile < self->table->n_tiles; tile++) target += self->sums[tile];
+    for (int64_t tile = 0; tile < self->table->n_tiles; tile++) target += sums[tile];
     target *= cc_random_unit(&self->random);
-    int64_t tile = cc_locate(self->sums, self->table->n_tiles, &target);
+    int64_t tile = cc_locate(sums, self->table->n_tiles, &target);
     if (tile < 0) return 0;
-    tile_potentials(self, tile, potentials);
+    cc_tile_potentials(&self->potentials, tile, potentials);
     return cc_min(tile * CC_TILE + cc_max(0, cc_locate(potentials, CC_TILE, &target)),
                   self->table->n_rows - 1);
 }
 
 static int64_t highest_potential(seeding *self) {
     double potentials[CC_TILE];
-    int64_t tile = cc_argmax(self->largest, self->table->n_tiles);
-    tile_potentials(self, tile, potentials);
+    int64_t tile = cc_argmax(self->potentials.largest, self->table->n_tiles);
+    cc_tile_potentials(&self->potentials, tile, potentials);
     return tile * CC_TILE + cc_argmax(potentials, cc_rows_in_tile(self->table->n_rows, tile));
 }
 
 static int64_t best_of_draws(seeding *self) {
-    int n = (int)cc_min(CC_BATCH, 2 + (int64_t)log(self->centres->n_centres));
     int64_t rows[CC_BATCH] = {0};
-    double potentials[CC_BATCH] = {0};
-    for (int p = 0; p < n; p++) {
+    for (int p = 0; p < self->potentials.n_trials; p++) {
         rows[p] = draw_row(self);
         cc_centre_from_row(self->table, rows[p], self->centres->background, self->scratch);
-        propose(self, p, self->scratch);
+        cc_propose(&self->potentials, p, self->scratch);
     }
-    cc_parallel_sum(self->run, pass(self), try_tile, n, potentials);
-    return rows[cc_argmin(potentials, n)];
+    return rows[cc_best_candidate(&self->potentials)];
 }
 
 /* For each tile, the cost of its closest row that is not yet a centre, negated, and that row. */
 static void closest_tile(cc_worker worker, int64_t tile) {
-    const seeding *self = worker.context;
+    const cc_potentials *self = &((const seeding *)worker.context)->potentials;
     _Alignas(64) double costs[1][CC_TILE];
-    measure(self, tile, costs);
+    worker.kernels->measure(&self->candidates->probes, 0, 1, self->table, tile, costs);
     for (int r = 0; r < CC_TILE; r++)
         costs[0][r] = self->nearest[tile * CC_TILE + r] > 0 ? -costs[0][r] : -INFINITY;
     int64_t best = cc_argmax(costs[0], cc_rows_in_tile(self->table->n_rows, tile));
@@ -147,9 +89,10 @@ static int64_t closest_to_draw(seeding *self) {
         int64_t row = cc_random_below(&self->random, self->table->n_rows);
         self->scratch[layout->n_slots + j] = cc_number(cc_row_numbers(self->table, row), j);
     }
-    propose(self, 0, self->scratch);
+    cc_propose(&self->potentials, 0, self->scratch);
     if (!cc_parallel_for(self->run, pass(self), closest_tile)) return 0;
-    return (int64_t)self->sums[cc_argmax(self->largest, self->table->n_tiles)];
+    return (int64_t)
+        self->potentials.sums[cc_argmax(self->potentials.largest, self->table->n_tiles)];
 }
 
 /* Cao's density sums the frequencies of a row's levels; numbers play no part. No density is 0, so
@@ -158,14 +101,18 @@ static void density_tile(cc_worker worker, int64_t tile) {
     const seeding *self = worker.context;
     const catclust_layout *layout = self->table->layout;
     const uint8_t *codes = cc_row_codes(self->table, tile * CC_TILE);
-    double *restrict densities = self->priorities + tile * CC_TILE;
+    double *restrict densities = self->potentials.priorities + tile * CC_TILE;
     int count = cc_rows_in_tile(self->table->n_rows, tile);
-    for (int r = 0; r < count; r++) densities[r] = 0x1p-30;
-    for (int64_t j = 0; j < layout->n_categories; j++) {
-        const cc_category column = layout->categories[j];
-        const double *counts = self->scratch + column.slot;
-        for (int r = 0; r < count; r++)
-            densities[r] += counts[cc_read_code(&column, codes + r, CC_TILE)];
+    for (int first = 0; first < count; first += CC_BATCH) {
+        double sums[CC_BATCH];
+        for (int r = 0; r < CC_BATCH; r++) sums[r] = 0x1p-30;
+        for (int64_t j = 0; j < layout->n_categories; j++) {
+            const cc_category column = layout->categories[j];
+            const double *counts = self->scratch + column.slot;
+            for (int r = 0; r < CC_BATCH; r++)
+                sums[r] += counts[cc_read_code(&column, codes + first + r, CC_TILE)];
+        }
+        for (int r = 0; r < CC_BATCH; r++) densities[first + r] = first + r < count ? sums[r] : 0;
     }
     for (int64_t b = 0; b < layout->n_blocks; b++) {
         const cc_block_column *block = &layout->blocks[b];
@@ -201,21 +148,15 @@ static void prioritise_by_density(seeding *self) {
             counts[CC_MISSING] += absent;
         }
     }
-    self->priorities = CC_NEW(&self->run->arena, double, self->table->n_tiles *CC_TILE);
+    self->potentials.priorities = CC_NEW(&self->run->arena, double, self->table->n_tiles *CC_TILE);
     cc_parallel_for(self->run, pass(self), density_tile);
-}
-
-static void accept(seeding *self, const double *centre) {
-    propose(self, 0, centre);
-    cc_parallel_for(self->run, pass(self), accept_tile);
 }
 
 static void choose_rows(seeding *self, catclust_start start) {
     const catclust_table *table = self->table;
     if (start == CATCLUST_START_CAO) prioritise_by_density(self);
     if (!cc_ok(self->run)) return;
-    set_nearest(self, 1);
-    for (int64_t tile = 0; tile < table->n_tiles; tile++) record(self, tile, self->full);
+    cc_level_potentials(&self->potentials);
 
     for (int32_t c = 0; c < self->centres->n_centres && cc_continue(self->run); c++) {
         int64_t row = start == CATCLUST_START_CAO                  ? highest_potential(self)
@@ -225,11 +166,10 @@ static void choose_rows(seeding *self, catclust_start start) {
         double *centre = cc_centre(table->layout, self->centres, c);
         cc_centre_from_row(table, row, self->centres->background, centre);
         if (start == CATCLUST_START_ROWS) {
-            self->nearest[row] = 0;
-            record(self, row / CC_TILE, self->full);
+            cc_rule_out_row(&self->potentials, row);
         } else if (c + 1 < self->centres->n_centres) {
-            if (c == 0) set_nearest(self, INFINITY);
-            accept(self, centre);
+            if (c == 0) cc_forget_centres(&self->potentials);
+            cc_accept(&self->potentials, centre);
         }
     }
 }
@@ -237,9 +177,9 @@ static void choose_rows(seeding *self, catclust_start start) {
 static void swap_one(seeding *self) {
     const catclust_layout *layout = self->table->layout;
     int64_t moved = cc_random_below(&self->random, self->centres->n_centres);
-    set_nearest(self, INFINITY);
+    cc_forget_centres(&self->potentials);
     for (int32_t c = 0; c < self->centres->n_centres && cc_ok(self->run); c++)
-        accept(self, cc_centre(layout, self->centres, c));
+        cc_accept(&self->potentials, cc_centre(layout, self->centres, c));
     if (cc_ok(self->run))
         cc_centre_from_row(self->table, best_of_draws(self), self->centres->background,
                            cc_centre(layout, self->centres, moved));
@@ -279,23 +219,9 @@ catclust_status catclust_centres_start(const catclust_table *table, catclust_sta
         partition(&run, table, (cc_random){seed}, centres, options);
         return cc_end(&run);
     }
-    seeding self = {&run, table, centres, {seed}, .priorities = table->weights};
-    self.candidates = cc_assigner_new(&run.arena, table->layout, CATCLUST_MODES, CC_BATCH);
-    self.nearest = CC_NEW(&run.arena, double, table->n_tiles *CC_TILE);
-    self.sums = CC_NEW(&run.arena, double, table->n_tiles);
-    self.largest = CC_NEW(&run.arena, double, table->n_tiles);
+    seeding self = {&run, table, centres, {seed}, cc_potentials_new(&run, table, centres, start)};
     self.scratch = CC_NEW(&run.arena, double, catclust_centre_width(table->layout));
     if (!cc_ok(&run)) return cc_end(&run);
-
-    /* Two indicators differ where two levels do. */
-    if (centres->kind == CATCLUST_MEANS) self.candidates->metric.spec.mismatch_cost = 2;
-    self.candidates->probes.block_kind = centres->kind;
-    self.candidates->probes.count = 2;
-    self.blocks = cc_assigner_blocks(self.candidates, table);
-    for (int r = 0; r < CC_TILE; r++) {
-        self.full[r] = 1;
-        self.last[r] = r < cc_rows_in_tile(table->n_rows, table->n_tiles - 1);
-    }
     if (start == CATCLUST_START_SWAP)
         swap_one(&self);
     else
