@@ -1,5 +1,6 @@
 import kluster_fudge
 import numpy as np
+import pandas as pd
 import pytest
 from FasterKModes import FasterKPrototypes
 from kmodes.kmodes import KModes
@@ -26,7 +27,7 @@ def test_kmodes(race):
         lambda: cc.KModes(25, init="cao").fit(X).inertia_,
         "kluster-fudge",
         peer,
-        must=30,
+        must=50,
         aim=100,
     )
     assert ours <= theirs * AS_GOOD
@@ -59,8 +60,8 @@ def test_kprototypes(race):
         lambda: cc.KPrototypes(8, gamma=0.5, n_init=5, random_state=0).fit(frame).inertia_,
         "FasterKModes",
         peer,
-        must=30,
-        aim=100,
+        must=70,
+        aim=150,
     )
     squares = ((numbers[:, None] - model.Cnum) ** 2).sum(axis=2)
     theirs = (squares + 0.5 * (codes[:, None] != model.Ccat).sum(axis=2)).min(axis=1).sum()
@@ -76,8 +77,8 @@ def test_kmeans_on_categories(race):
         lambda: cc.KMeans(25, schema=schema, **settings).fit(X).inertia_,
         "scikit-learn on float32 one-hot",
         lambda: cluster.KMeans(25, **settings).fit(indicators).inertia_,
-        must=15,
-        aim=50,
+        must=35,
+        aim=60,
     )
     assert ours <= theirs * AS_GOOD
 
@@ -96,9 +97,36 @@ def test_kmeans_on_numbers(race, n_rows, n_columns, k, dtype):
         lambda: cc.KMeans(k, **settings).fit(X).inertia_,
         "scikit-learn",
         lambda: cluster.KMeans(k, **settings).fit(X).inertia_,
-        must=1,
+        must=2 if n_columns == 128 else 1,
+        aim=3,
     )
     assert ours <= theirs * AS_GOOD
+
+
+def test_kmeans_on_a_mixed_table_with_gaps(race):
+    """The peer cannot pass over a gap, so it gets the column's mean there."""
+    frame = workloads.adult_with_gaps()[0]
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.03)
+    numbers = frame.select_dtypes("number")
+    parts = [(numbers - numbers.mean()) / numbers.std(ddof=0)] + [
+        pd.get_dummies(column, dtype=float).where(column.notna(), axis=0)
+        for _, column in frame.select_dtypes("category").items()
+    ]
+    points = np.hstack(parts)
+    filled = np.where(np.isnan(points), np.nanmean(points, axis=0), points).astype(np.float32)
+    settings = {"n_init": 3, "max_iter": 20, "tol": 0, "random_state": 0}
+    ours, theirs = race(
+        "`KMeans(25, n_init=3, max_iter=20)`, Adult with 3% gaps",
+        lambda: cc.KMeans(25, **settings).fit(frame),
+        "scikit-learn on imputed float32 one-hot",
+        lambda: cluster.KMeans(25, **settings).fit(filled),
+    )
+
+    def cost(labels):
+        means = pd.DataFrame(points).groupby(labels).transform("mean").to_numpy()
+        return np.nansum((points - means) ** 2)
+
+    assert cost(ours.labels_) <= cost(theirs.labels_) * AS_GOOD
 
 
 def test_predict_one_row(race):
@@ -111,8 +139,8 @@ def test_predict_one_row(race):
         lambda: model.predict(row),
         "scikit-learn `KMeans.predict`",
         lambda: peer.predict(indicator_row),
-        must=10,
-        aim=50,
+        must=40,
+        aim=100,
         repeats=1000,
     )
     assert (ours[0], theirs[0]) == (model.labels_[0], peer.labels_[0])

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from stepmix import StepMix
 
@@ -17,11 +18,34 @@ def test_latent_class(race):
         lambda: cc.LatentClass(8, max_iter=20, **ONE_RUN).fit(X),
         "StepMix",
         lambda: StepMix(8, measurement="categorical", **settings).fit(X),
-        must=25,
+        must=45,
         aim=80,
     )
     assert ours.n_iter_ == theirs.n_iter_
     assert -ours.score(X) <= -theirs.score(X) * 1.01  # other starts end at other local optima
+
+
+def test_latent_class_on_a_mixed_table_with_gaps(race):
+    """Both take a Gaussian per number. Two columns that are nearly all 0 would collapse one."""
+    frame = workloads.adult_with_gaps()[0][:3000]
+    frame = frame.drop(columns=[name for name in frame if name.startswith("capital")])
+    frame = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.03)
+    numbers, codes = workloads.split(frame)
+    X = np.hstack([numbers, np.where(codes < 0, np.nan, codes)])
+    parts = {
+        "numbers": {"model": "gaussian_diag_nan", "n_columns": numbers.shape[1]},
+        "levels": {"model": "categorical_nan", "n_columns": codes.shape[1]},
+    }
+    settings = {"n_init": 1, "max_iter": 20, "random_state": 0}
+    plain = {"distributions": "gaussian", "covariance": "diag", "tol": 0}
+    ours, theirs = race(
+        "`LatentClass(4, n_init=1, max_iter=20)`, 3,000 Adult rows with 3% gaps",
+        lambda: cc.LatentClass(4, **plain, **settings).fit(frame),
+        "StepMix",
+        lambda: StepMix(4, measurement=parts, abs_tol=0, progress_bar=0, **settings).fit(X),
+    )
+    assert ours.n_iter_ == theirs.n_iter_
+    assert -ours.score(frame) <= -theirs.score(X) * 1.02
 
 
 def test_awkward_tables(awkward):
