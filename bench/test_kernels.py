@@ -46,7 +46,8 @@ def test_pairwise(against):
     )
 
 
-@pytest.mark.parametrize(("method", "n_bytes"), [(cc.KModes, 25), (cc.KMeans, 64)])
+# Means load an offset of 4 bytes and a line of 64 for each two cells.
+@pytest.mark.parametrize(("method", "n_bytes"), [(cc.KModes, 25), (cc.KMeans, 34)])
 def test_assignment(against, method, n_bytes):
     X = workloads.grown(200_000)
     centres = method(25, n_init=1, random_state=0, schema=NOMINAL).fit(X)._model_
