@@ -38,18 +38,18 @@ cc_seeker cc_seeker_new(cc_arena *arena, const cc_bitmaps *bitmaps, bool per_row
 void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader *reader, int q,
                    int64_t extra_bin);
 
-/* The mismatches of a row with the query that the seeker is aimed at. */
-static inline int64_t cc_seeker_count(const cc_seeker *seeker, const cc_bitmaps *bitmaps,
-                                      int64_t row) {
-    cc_strip *strips = bitmaps->strips + (uint64_t)row / CC_STRIP * bitmaps->n_bins;
-    const uint64_t bit = (uint64_t)1 << (uint64_t)row % 64;
-    int64_t count = 0;
-    for (int64_t j = 0; j < seeker->n_chosen; j += CC_ADDENDS) {
-#pragma GCC unroll 8
-        for (int i = 0; i < CC_ADDENDS; i++)
-            count += (*cc_strip_word(&strips[seeker->chosen[j + i]], row) & bit) != 0;
-    }
-    return count;
+/* What a seek in exact bitmaps has counted. They have at most CC_GROUP_COLUMNS columns. */
+typedef struct {
+    cc_strip bits[8];
+    int n_bits;
+} cc_counters;
+
+/* How many mismatches fewer than it was allowed a row has, if it passed. */
+static inline int64_t cc_mismatches_to_spare(cc_counters *counters, int64_t row) {
+    uint64_t spare = 0;
+    for (int bit = counters->n_bits - 1; bit >= 0; bit--)
+        spare = 2 * spare + (~*cc_strip_word(&counters->bits[bit], row) >> (uint64_t)row % 64 & 1);
+    return (int64_t)spare;
 }
 
 /* Both set the most mismatches that may pass. */

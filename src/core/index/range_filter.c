@@ -4,7 +4,7 @@
 
 enum {
     FEWEST_QUERIES = 48, /* that repay building the bitmaps */
-    FEW_ROWS = 10,
+    FEW_ROWS = 16,
     MOST_AHEAD = 16, /* strips that a query may run ahead, so that a batch shares them in cache */
 };
 
@@ -82,13 +82,17 @@ void cc_filter_tighten(cc_range_filter *filter, int q, double bound) {
 static void enter_strip(cc_range_filter *filter, int64_t strip) {
     const cc_reader *reader = filter->reader;
     const int64_t last = cc_min(strip | (MOST_AHEAD - 1), filter->bitmaps->n_strips - 1);
+    const bool counts = filter->measures && filter->bitmaps->is_exact;
     for (int t = 0; t < CC_STRIP_TILES; t++) filter->pending[t] = 0;
     CC_FOR_BITS(q, filter->open) {
         cc_cursor *own = &filter->cursors[q];
         int64_t home = cc_reader_is_square(reader) ? reader->queries[q] / CC_STRIP : -1;
-        if (strip < filter->strip || own->strip < strip)
-            own->strip = reader->kernels->seek(
-                &own->seeker, strip, home >= strip ? cc_min(home, last) : last, &own->passed);
+        if (strip < filter->strip || own->strip < strip) {
+            own->most_then = own->most, own->counters.n_bits = own->seeker.n_bits;
+            own->strip = reader->kernels->seek(&own->seeker, strip,
+                                               home >= strip ? cc_min(home, last) : last,
+                                               &own->passed, counts ? own->counters.bits : NULL);
+        }
         if (own->strip != strip) continue;
         if (strip == home) cc_include_row(own->passed.tiles, reader->queries[q] % CC_STRIP);
         for (int t = 0; t < CC_STRIP_TILES; t++)
@@ -97,8 +101,7 @@ static void enter_strip(cc_range_filter *filter, int64_t strip) {
     filter->strip = strip;
 }
 
-/* Exact bitmaps, which a seek has just brought into cache, give a few distances sooner than the
- * cells do. */
+/* The counters of exact bitmaps give a few distances sooner than the cells do. */
 static void read_rows(cc_range_filter *filter, int q, int64_t tile, cc_row_set rows) {
     const cc_reader *reader = filter->reader;
     const cc_bitmaps *bitmaps = filter->bitmaps;
@@ -108,11 +111,14 @@ static void read_rows(cc_range_filter *filter, int q, int64_t tile, cc_row_set r
         return;
     }
     const int64_t own = reader->source.queries ? -1 : reader->queries[q];
+    cc_cursor *cursor = &filter->cursors[q];
     CC_FOR_ROWS(r, rows) {
         const int64_t row = tile * CC_TILE + r;
-        out[r] = row == own
-                     ? 0
-                     : bitmaps->floors[cc_seeker_count(&filter->cursors[q].seeker, bitmaps, row)];
+        out[r] =
+            row == own
+                ? 0
+                : bitmaps
+                      ->floors[cursor->most_then - cc_mismatches_to_spare(&cursor->counters, row)];
     }
 }
 

@@ -8,6 +8,8 @@
 /* How far one query has got through the bitmaps. */
 typedef struct {
     cc_strip passed;
+    cc_counters counters; /* of those, if exact bitmaps are to give distances */
+    int64_t most_then;    /* the mismatches that were allowed when they passed */
     int64_t strip; /* that `passed` is of; none passed in those that it skipped to get there */
     int64_t most;  /* mismatches allowed */
     cc_seeker seeker;

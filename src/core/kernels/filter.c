@@ -25,7 +25,7 @@ INLINE vmask add_eight(vmask low[3], const vmask *bitmaps, const int64_t *chosen
 
 /* Writes the rows whose counters do not overflow, for two vectors of a strip. */
 INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmask *starts,
-                       int n_high, vmask *passed) {
+                       int n_high, vmask *passed, vmask *counters) {
     enum { COLUMNS_PER_LOOK = 4 * CC_ADDENDS };
     const vmask *ahead = bitmaps + CC_STRIPS_AHEAD * seeker->n_bins * STRIP_VECTORS;
     vmask low[PAIR][3], high[PAIR][CC_MOST_COUNTER_BITS], over[PAIR] = {0};
@@ -47,16 +47,21 @@ INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmas
         if ((j + CC_ADDENDS) % COLUMNS_PER_LOOK == 0 && !any(~(over[0] & over[1]) != 0)) break;
     }
     UNROLLED for (int v = 0; v < PAIR; v++) passed[v] = ~over[v];
+    if (!counters) return;
+    UNROLLED for (int v = 0; v < PAIR; v++) {
+        UNROLLED for (int bit = 0; bit < 3; bit++) counters[bit * STRIP_VECTORS + v] = low[v][bit];
+        for (int bit = 0; bit < n_high; bit++) counters[(3 + bit) * STRIP_VECTORS + v] = high[v][bit];
+    }
 }
 
 INLINE int64_t seek_with(const cc_seeker *seeker, int64_t strip, int64_t last, int n_high,
-                         cc_strip *found) {
+                         cc_strip *found, cc_strip *counters) {
     for (;; strip++) {
         const vmask *bitmaps = (const vmask *)(seeker->strips + strip * seeker->n_bins);
         const vmask *starts = (const vmask *)(seeker->starts + strip * seeker->starts_per_strip);
         vmask passed[STRIP_VECTORS], some = {0};
         UNROLLED for (int v = 0; v < STRIP_VECTORS; v += PAIR)
-            count_pair(seeker, bitmaps + v, starts + v, n_high, passed + v);
+            count_pair(seeker, bitmaps + v, starts + v, n_high, passed + v, counters ? (vmask *)counters + v : NULL);
         UNROLLED for (int v = 0; v < STRIP_VECTORS; v++) some |= passed[v];
         if (strip < last && !any(some != 0)) continue;
         memcpy(found, passed, sizeof *found);
@@ -64,12 +69,12 @@ INLINE int64_t seek_with(const cc_seeker *seeker, int64_t strip, int64_t last, i
     }
 }
 
-int64_t KERNEL(seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *found) {
+int64_t KERNEL(seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *found, cc_strip *counters) {
     switch (seeker->n_bits) { /* short counters stay in registers */
-    case 3: return seek_with(seeker, first, last, 0, found);
-    case 4: return seek_with(seeker, first, last, 1, found);
-    case 5: return seek_with(seeker, first, last, 2, found);
-    default: return seek_with(seeker, first, last, seeker->n_bits - 3, found);
+    case 3: return seek_with(seeker, first, last, 0, found, counters);
+    case 4: return seek_with(seeker, first, last, 1, found, counters);
+    case 5: return seek_with(seeker, first, last, 2, found, counters);
+    default: return seek_with(seeker, first, last, seeker->n_bits - 3, found, counters);
     }
 }
 

@@ -73,8 +73,10 @@ typedef struct cc_kernels {
     void (*insert_nearest)(cc_short_list *list, const double *distances, const int32_t *rows,
                            uint64_t chosen);
 
-    /* Returns the first strip in which some row passes, or else `last`, and gives those rows. */
-    int64_t (*seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *passed);
+    /* Returns the first strip in which some row passes, or else `last`, and gives those rows.
+     * `counters` is null, or gets theirs, as a strip for each bit. */
+    int64_t (*seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *passed,
+                    cc_strip *counters);
 
     /* The rows whose value is below their own bound, or below the one bound of all. */
     cc_row_set (*below)(const double values[CC_TILE], const double *bounds, bool per_row);

@@ -15,6 +15,7 @@ typedef struct {
     double strip_ns;
 
     cc_bitmaps *bitmaps; /* or null, and then every row is measured */
+    bool is_exact;       /* there are exact bitmaps */
     cc_seeker seeker;
     int64_t *most; /* per place: the mismatches at which a new member could still come first */
 
@@ -34,8 +35,7 @@ static void set_losers(const spanning *self, int64_t place) {
     const cc_bitmaps *bitmaps = self->bitmaps;
     int first = self->n_octaves;
     const double distance = self->prim.distances[place];
-    if (bitmaps->is_exact && distance < INFINITY &&
-        bitmaps->floors[self->most[place]] >= distance) {
+    if (self->is_exact && distance < INFINITY && bitmaps->floors[self->most[place]] >= distance) {
         const cc_merge edge = cc_ranked_edge(self->prim.ranks[place], 0);
         first = 1 + octave_of(edge.a + edge.b - self->active->rows[place]);
     }
@@ -72,25 +72,24 @@ static inline void offer(const spanning *self, int64_t place, double distance) {
         set_bound(self, place, self->most[place]);
 }
 
-/* Exact bitmaps give the distances of a few rows sooner than the cells do. The rows are listed
- * first, so that one loop, and not one for each word, has a length that cannot be foreseen. */
-static bool draw_few_nearer(const spanning *self, int64_t strip, cc_strip *passed) {
-    enum { FEW_ROWS = 32 };
-    int64_t places[FEW_ROWS + 1], count = 0;
+/* Exact bitmaps give the distances themselves. The rows are listed first, so that one loop, and not
+ * one for each word, has a length that cannot be foreseen. */
+static void draw_counted_nearer(const spanning *self, int64_t strip, cc_strip *passed,
+                                cc_counters *counters) {
+    int64_t places[CC_STRIP + 1], count = 0;
     for (int64_t first = strip * CC_STRIP; first < (strip + 1) * CC_STRIP; first += 64) {
         uint64_t word = *cc_strip_word(passed, first);
         do {
             places[count] = first + __builtin_ctzll(word | (uint64_t)1 << 63);
             count += (word != 0) & (places[count] < self->prim.n_outside);
-            if (count > FEW_ROWS) return false;
         } while (word &= word - 1);
     }
     for (int64_t i = 0; i < count; i++) {
         const int64_t added = self->octave >= self->first_losers[places[i]];
-        const int64_t mismatches = cc_seeker_count(&self->seeker, self->bitmaps, places[i]) - added;
+        const int64_t mismatches =
+            self->most[places[i]] - cc_mismatches_to_spare(counters, places[i]) - added;
         offer(self, places[i], self->bitmaps->floors[mismatches]);
     }
-    return true;
 }
 
 static void draw_nearer(const spanning *self, int64_t tile, cc_row_set rows) {
@@ -110,11 +109,17 @@ static void draw_nearer(const spanning *self, int64_t tile, cc_row_set rows) {
 static cc_least sweep_strips(void *context, int64_t strip, int64_t end) {
     const spanning *self = context;
     cc_strip passed;
+    cc_counters counters;
+    counters.n_bits = self->seeker.n_bits;
     for (int t = 0; t < CC_STRIP_TILES; t++) passed.tiles[t] = cc_rows_below(CC_TILE);
     for (; strip < end; strip++) {
-        if (self->bitmaps) strip = self->run->kernels->seek(&self->seeker, strip, end - 1, &passed);
-        if (self->bitmaps && self->bitmaps->is_exact && draw_few_nearer(self, strip, &passed))
+        if (self->bitmaps)
+            strip = self->run->kernels->seek(&self->seeker, strip, end - 1, &passed,
+                                             self->is_exact ? counters.bits : NULL);
+        if (self->is_exact) {
+            draw_counted_nearer(self, strip, &passed, &counters);
             continue;
+        }
         for (int t = 0; t < CC_STRIP_TILES; t++)
             if (cc_any_row(passed.tiles[t]))
                 draw_nearer(self, strip * CC_STRIP_TILES + t, passed.tiles[t]);
@@ -126,7 +131,7 @@ static void relax(void *context, int64_t row, int64_t place) {
     spanning *self = context;
     cc_active_set *active = self->active;
     const int64_t last = self->prim.n_outside;
-    cc_reader_load(active->readers, &row, 0, 1);
+    (self->is_exact ? cc_reader_list : cc_reader_load)(active->readers, &row, 0, 1);
     if (self->bitmaps) cc_bitmaps_copy_row(self->bitmaps, place, last);
     cc_active_put(active, place, active->rows[last]);
     active->rows[last] = -1;
@@ -134,7 +139,7 @@ static void relax(void *context, int64_t row, int64_t place) {
     self->octave = octave_of(row);
     if (self->bitmaps)
         cc_seeker_aim(&self->seeker, self->bitmaps, active->readers, 0,
-                      self->bitmaps->is_exact ? bin_of_octave(self, self->octave) : 0);
+                      self->is_exact ? bin_of_octave(self, self->octave) : 0);
     cc_sweep(self->run, 0, cc_ceil_div(last, CC_STRIP), self->strip_ns, sweep_strips, self);
 }
 
@@ -145,10 +150,12 @@ static void grow(cc_run *run, cc_active_set *active, const double *cores, cc_mer
     self.n_octaves = 1 + octave_of(active->n_rows);
     self.first_losers = CC_NEW(&run->arena, uint8_t, size);
     self.bitmaps = cc_bitmaps_new(run, active->readers, self.n_octaves);
+    self.is_exact = self.bitmaps && self.bitmaps->is_exact;
     self.most = CC_NEW(&run->arena, int64_t, size);
     if (self.bitmaps) self.seeker = cc_seeker_new(&run->arena, self.bitmaps, true);
     if (!cc_ok(run)) return;
     memset(self.first_losers, self.n_octaves, (size_t)size);
+    memset(self.most, 255, (size_t)size * sizeof *self.most); /* -1: none has been set */
     for (int64_t place = 0; place < size; place++)
         set_bound(&self, place, self.bitmaps ? self.bitmaps->n_columns : 0);
 
