@@ -33,8 +33,9 @@ void __wrap_free(void *block) {
     __real_free(block);
 }
 
-/* A second passes at each reading, so the core polls whenever it can. */
-double __wrap_cc_seconds(void) { return (double)++seconds; }
+/* Time passes at each reading: so much that the core polls whenever it can, and so little that a
+ * team, which always seems to stall, sits out most regions. */
+double __wrap_cc_seconds(void) { return (double)++seconds / 16; }
 
 static int poll(void *user, double progress __attribute__((unused))) { return strikes(user); }
 
