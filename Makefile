@@ -71,11 +71,12 @@ sanitize-c: $(VENV)/.has-tools
 # Python is not built with the sanitizer, so its runtime is preloaded, with the C++ one whose throws
 # it wraps. Python leaks at exit by design. A report must not be lost in pytest's capture.
 sanitize-python: ASAN = detect_leaks=0:allocator_may_return_null=1:quarantine_size_mb=8
+sanitize-python: PYTHON_ONLY = $(patsubst %,--ignore=tests/test_%.py,typing docs plot report sql study)
 sanitize-python: PRELOAD = $(foreach name,libasan.so libstdc++.so.6,$(shell $(CC) -print-file-name=$(name)))
 sanitize-python:
 	$(MAKE) test VENV=build/sanitize-venv BUILD=build/sanitize-python SETUP='$(SANITIZERS)' \
 		TEST_ENV='LD_PRELOAD="$(PRELOAD)" ASAN_OPTIONS=$(ASAN)' \
-		ARGS='--capture=sys $(ARGS)'
+		ARGS='--capture=sys $(PYTHON_ONLY) $(ARGS)'
 
 # mypy reads the types of the optional dependencies, which the tests install.
 lint: build $(VENV)/.has-test $(VENV)/.has-lint
