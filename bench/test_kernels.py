@@ -72,21 +72,44 @@ def test_lance_williams(against):
     )
 
 
+def seconds_per_copied_byte():
+    """Within L1. A copy is a load and a store, as adding to a stored value is."""
+    source, target = (memoryview(bytearray(CACHE_BYTES["L1"] // 2)) for _ in range(2))
+
+    def copy():
+        for _ in range(500):
+            target[:] = source
+
+    return best_seconds(copy, 1000) / (500 * len(source))
+
+
+def units_moved(model):
+    """How many a step moves, on average over the winners and over the radii of training."""
+    if not isinstance(model, cc.SOM):
+        return 1 + 2 * len(model.edges_) / len(model.hits_)
+    radii = np.geomspace(max(model.shape) / 2, model.final_radius, 100)
+    squares = pdist(model.coordinates_, "sqeuclidean")
+    pairs = np.exp(-squares / (2 * radii[:, None] ** 2)) >= 1e-3
+    return 1 + 2 * pairs.sum(axis=1).mean() / model.hits_.size
+
+
 @pytest.mark.parametrize(
-    ("name", "model", "n_units", "level"),
+    ("name", "model", "level"),
     [
-        ("`SOM((10, 10))`", cc.SOM((10, 10)), 100, "L2"),
-        ("`GrowingCellStructures(22)`", cc.GrowingCellStructures(22), 22, "L1"),
+        ("`SOM((10, 10))`", cc.SOM((10, 10)), "L2"),
+        ("`GrowingCellStructures(22)`", cc.GrowingCellStructures(22), "L1"),
     ],
 )
-def test_online_steps(against, name, model, n_units, level):
+def test_online_steps(against, name, model, level):
     table = cc.encode(workloads.mushroom(), NOMINAL)
-    model.set_params(n_epochs=10, random_state=0)
+    model.set_params(n_epochs=10, random_state=0).fit(table)
+    searching = model.hits_.size * seconds_per_byte(level)
+    pulling = units_moved(model) * seconds_per_copied_byte()
     against(
         f"{name}, 10 epochs of Mushroom",
         lambda: model.fit(table),
-        f"Loading a double per cell and unit from {level}",
-        10 * workloads.mushroom().size * n_units * 8 * seconds_per_byte(level),
+        f"Loading a double per cell and unit from {level}, and rewriting those that move",
+        10 * workloads.mushroom().size * 8 * (searching + pulling),
     )
 
 

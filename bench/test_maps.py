@@ -42,11 +42,38 @@ def test_online_som(race, name, settings, allowed):
         lambda: cc.SOM((10, 10), n_epochs=10, random_state=0, schema=NOMINAL, **settings).fit(X),
         "sparse-som",
         peer,
-        must=2,
-        aim=5,
+        must=5,
+        aim=8,
     )
     found = ours.quantization_error(X), ours.topographic_error(X)
     assert np.all(found <= np.multiply(allowed, errors(indicators, theirs.codebook)))
+
+
+def test_mixed_som_with_gaps(race):
+    """The peer takes no gaps, so it gets each column's mean. Both are judged on complete rows."""
+    frame = workloads.adult_with_gaps()[0][:10_000]
+    numbers, codes = workloads.split(frame)
+    blocks = [workloads.standardised(numbers)]
+    for column in codes.T:
+        indicators = np.equal.outer(column, np.unique(column[column >= 0])).astype(float)
+        indicators[column < 0] = indicators[column >= 0].mean(axis=0)
+        blocks.append(indicators)
+    points, complete = np.hstack(blocks), (codes >= 0).all(axis=1)
+    sparse = csr_matrix(points, dtype=np.float32)
+
+    def peer():
+        som = sparse_som.Som(10, 10, sparse.shape[1])
+        som.train(sparse, tmax=10 * len(frame))
+        return som
+
+    ours, theirs = race(
+        "`SOM((10, 10))`, online, 10 epochs, `final_radius=0.1`, 10,000 Adult rows with gaps",
+        lambda: cc.SOM((10, 10), n_epochs=10, final_radius=0.1, random_state=0).fit(frame),
+        "sparse-som on imputed one-hot",
+        peer,
+    )
+    theirs = errors(points[complete], theirs.codebook)[0]
+    assert ours.quantization_error(frame[complete]) <= 1.02 * theirs
 
 
 def test_minisom(race):

@@ -5,20 +5,36 @@
 #include "kernels/simd.h"
 #include "kernels/target.h"
 
-/* Each function below takes `fixed_n` vectors of prototypes, from prototype `at` on. */
-enum { MOST = 8 };
+/* Each function below takes `fixed_n` vectors of prototypes, which begin at at[0], at[1] ... */
+enum { MOST = 9 };
 #define EACH_VECTOR UNROLLED for (int v = 0; v < fixed_n; v++)
-#define AT(array) ((vreal *)((array) + at))[v]
+#define AT(array) (*(vreal *)((array) + at[v]))
+#define EACH_COUNT(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9)
 
 /* |x - f|^2 = |x|^2 - 2 x.f + |f|^2, over the observed columns. */
-INLINE void add_band_costs(const cc_band *band, int64_t stride, int64_t at, int fixed_n,
+INLINE void add_band_costs(const cc_band *band, int64_t stride, const int64_t *at, int fixed_n,
                            double *costs) {
     const cc_touch *touch = band->touches, *end = touch + band->n_touches;
     vreal sums[MOST] = {0};
-    for (; touch < band->touches + band->n_observed; touch++)
-        EACH_VECTOR sums[v] += touch->weight * AT(touch->values);
+    const cc_touch *gaps = touch + band->n_observed;
+    if (band->has_unit_weights) {
+#pragma GCC unroll 2
+        for (; touch < gaps; touch++) {
+            const double *values = touch->values + at[0];
+            OPAQUE(values);
+            EACH_VECTOR sums[v] += ((const vreal *)values)[v];
+        }
+    }
+    for (; touch < gaps; touch++) EACH_VECTOR sums[v] += touch->weight * AT(touch->values);
     double *dots = band->dots, *observed_norms = band->observed_norms;
     const double *scales = band->scales, *norms = band->norms, weight = band->observed_weight;
+    if (observed_norms == norms) {
+        EACH_VECTOR {
+            const vreal dot = AT(dots) = sums[v] * AT(scales);
+            AT(costs) += weight - 2 * dot + AT(norms);
+        }
+        return;
+    }
     EACH_VECTOR {
         AT(dots) = sums[v] * AT(scales);
         sums[v] = AT(norms);
@@ -37,7 +53,10 @@ INLINE void add_band_costs(const cc_band *band, int64_t stride, int64_t at, int 
     }
 }
 
-INLINE void set_costs(const cc_prototypes *store, int64_t at, int fixed_n) {
+/* The vectors are adjacent. Returns the least cost in each lane. */
+INLINE vreal set_costs(const cc_prototypes *store, int64_t first, int fixed_n) {
+    int64_t at[MOST];
+    EACH_VECTOR at[v] = first + v * LANES;
     vreal sums[MOST] = {0};
     for (const cc_touch *touch = store->numbers; touch < store->numbers + store->n_numbers;
          touch++) {
@@ -50,39 +69,48 @@ INLINE void set_costs(const cc_prototypes *store, int64_t at, int fixed_n) {
     EACH_VECTOR AT(costs) = sums[v];
     for (const cc_band *band = store->bands; band < store->bands + store->n_bands; band++)
         if (band->takes_part) add_band_costs(band, store->stride, at, fixed_n, costs);
+
+    EACH_VECTOR sums[v] = AT(costs);
+    vreal index, *last = &sums[fixed_n - 1];
+    UNROLLED for (int lane = 0; lane < LANES; lane++) index[lane] = lane;
+    const double n_left = (double)(store->count - at[fixed_n - 1]);
+    *last = choose((vmask)(index < n_left), *last, splat(INFINITY));
+    UNROLLED for (int v = 1; v < fixed_n; v++) sums[v / 2 % 2] = lesser(sums[v / 2 % 2], sums[v]);
+    return fixed_n > 2 ? lesser(sums[0], sums[1]) : sums[0];
 }
 
 int32_t KERNEL(search)(const cc_prototypes *store) {
-    const int32_t count = store->count;
-    int64_t end = LANES * cc_ceil_div(count, LANES), at = 0;
-    for (; at + MOST * LANES <= end; at += MOST * LANES) set_costs(store, at, MOST);
-    for (; at + 3 * LANES <= end; at += 3 * LANES) set_costs(store, at, 3);
-    for (; at < end; at += LANES) set_costs(store, at, 1);
-
-    vreal index, winners = {0}, least = splat(INFINITY);
-    UNROLLED for (int lane = 0; lane < LANES; lane++) index[lane] = lane;
-    for (at = 0; at < end; at += LANES, index += (double)LANES) {
-        vreal cost = choose((vmask)(index < (double)count), *(vreal *)(store->costs + at),
-                            splat(INFINITY));
-        winners = greater(winners, keep((vmask)(cost < least), index));
-        least = lesser(cost, least);
+    const int64_t end = LANES * cc_ceil_div(store->count, LANES);
+    vreal least = splat(INFINITY);
+    for (int64_t at = 0, n; at < end; at += n * LANES) {
+        /* A few vectors alone would wait on their sums, so the last two runs are made even. */
+        n = (end - at) / LANES;
+        n = n > 2 * MOST ? MOST : n > MOST ? n / 2 : n;
+#define SEARCH(fixed_n) \
+    case fixed_n: least = lesser(least, set_costs(store, at, fixed_n)); break;
+        switch (n) { EACH_COUNT(SEARCH) }
     }
-    double lowest = least[0];
-    UNROLLED for (int lane = 1; lane < LANES; lane++)
-        lowest = least[lane] < lowest ? least[lane] : lowest;
-    winners = choose((vmask)(least > lowest), splat(INFINITY), winners);
-    double winner = count - 1;
-    UNROLLED for (int lane = 0; lane < LANES; lane++)
-        winner = winners[lane] < winner ? winners[lane] : winner;
-    return (int32_t)winner;
+    UNROLLED for (int lane = 1; lane < LANES; lane++) least = lesser(least, rotate_up(least));
+
+    /* Nothing here branches on a cost. A lane past the count comes after the winner. */
+    int64_t winner = 0;
+    for (int64_t first = (end - 1) / 64 * 64; first >= 0; first -= 64) {
+        uint64_t ties = 0;
+#pragma GCC unroll 4
+        for (int64_t at = cc_min(first + 64, end) - LANES; at >= first; at -= LANES)
+            ties = ties << LANES | lane_bits((vmask)(*(vreal *)(store->costs + at) == least));
+        const int64_t found = first + __builtin_ctzll(ties | (uint64_t)1 << 63);
+        winner += (found - winner) & -(int64_t)(ties != 0);
+    }
+    return (int32_t)cc_min(winner, store->count - 1);
 }
 
 /* What a frequency keeps. It is never 0, which no scale could recover from. */
 INLINE vreal remainder_of(vreal rate) { return greater(1 - rate, splat(0x1p-100)); }
 
 /* f becomes (1 - rate) f + rate x in the observed columns. Flags the scales that are too small. */
-INLINE vmask pull_band(const cc_band *band, int64_t stride, const double *rates, int64_t at,
-                       int fixed_n) {
+INLINE vmask pull_band(const cc_band *band, int64_t stride, const double *rates,
+                       const int64_t *at, int fixed_n) {
     const cc_band own = *band; /* a copy, which the stores below cannot alias */
     vreal changes[MOST];
     vmask shrunk = {0};
@@ -99,9 +127,15 @@ INLINE vmask pull_band(const cc_band *band, int64_t stride, const double *rates,
         const cc_touch entry = *touch;
         EACH_VECTOR AT(entry.values) += entry.number * changes[v];
     }
+    int64_t offsets[MOST]; /* in bytes, so that an address is one addition */
+    EACH_VECTOR {
+        offsets[v] = at[v] * (int64_t)sizeof(double);
+        OPAQUE(offsets[v]);
+    }
+#pragma GCC unroll 2
     for (; touch < own.touches + own.n_observed; touch++) {
-        double *values = touch->values;
-        EACH_VECTOR AT(values) += changes[v];
+        char *values = (char *)touch->values;
+        EACH_VECTOR *(vreal *)(values + offsets[v]) += changes[v];
     }
     if (touch < end) EACH_VECTOR changes[v] = 1 / remainder_of(AT(rates));
     for (; touch < end; touch++) {
@@ -112,7 +146,9 @@ INLINE vmask pull_band(const cc_band *band, int64_t stride, const double *rates,
     return shrunk;
 }
 
-INLINE vmask pull_all(const cc_prototypes *store, int64_t at, int fixed_n) {
+INLINE vmask pull_all(const cc_prototypes *store, const int64_t *moving, int fixed_n) {
+    int64_t at[MOST];
+    EACH_VECTOR at[v] = moving[v];
     double *rates = store->rates;
     vmask shrunk = {0};
     for (const cc_band *band = store->bands; band < store->bands + store->n_bands; band++)
@@ -125,11 +161,18 @@ INLINE vmask pull_all(const cc_prototypes *store, int64_t at, int fixed_n) {
     return shrunk;
 }
 
+/* Only the vectors in which some prototype moves are touched. */
 bool KERNEL(pull)(const cc_prototypes *store, int32_t first, int32_t end) {
-    int64_t at = first / LANES * LANES, stop = LANES * cc_ceil_div(end, LANES);
     vmask shrunk = {0};
-    for (; at + MOST * LANES <= stop; at += MOST * LANES) shrunk |= pull_all(store, at, MOST);
-    for (; at + 3 * LANES <= stop; at += 3 * LANES) shrunk |= pull_all(store, at, 3);
-    for (; at < stop; at += LANES) shrunk |= pull_all(store, at, 1);
+    for (int64_t at = first / LANES * LANES; at < end;) {
+        int64_t moving[MOST], n = 0;
+        for (; at < end && n < MOST; at += LANES) {
+            moving[n] = at;
+            n += any((vmask)(*(vreal *)(store->rates + at) != 0));
+        }
+#define PULL(fixed_n) \
+    case fixed_n: shrunk |= pull_all(store, moving, fixed_n); break;
+        switch (n) { EACH_COUNT(PULL) }
+    }
     return any(shrunk);
 }

@@ -26,6 +26,13 @@ typedef struct {
     int64_t n_columns;
     const cc_block_column *block; /* in place of columns, or null */
     double *scales, *norms;       /* per prototype */
+    bool has_unit_weights;
+    /* Null unless every cell is one byte and is observed. Then a row changes only the `values` of
+     * its touches, and this has per column those of code 0, and the offset of its cell. */
+    struct cc_byte_column {
+        double *values;
+        int64_t offset;
+    } *bytes;
 
     /* Of the loaded row: observed cells fill `touches` from the front, missing ones from the back.
      */
@@ -34,6 +41,7 @@ typedef struct {
     bool takes_part;               /* unless all its cells are missing */
     double observed_weight;        /* the squared norm */
     double *dots, *observed_norms; /* per prototype, left by the search for the pull */
+    /* Where no cell can be missing, `observed_norms` is `norms` itself. */
 } cc_band;
 
 typedef struct {
@@ -49,6 +57,7 @@ typedef struct {
     double *costs;     /* per prototype: of the loaded row */
     double *rates;     /* per prototype: the share of the way that the next pull moves it; else 0 */
     int64_t row_cells; /* on average */
+    bool prefetches;   /* whether the table outgrows the cache */
     int64_t work;      /* since the last poll */
 } cc_prototypes;
 

@@ -6,10 +6,11 @@
 #include "model/centres.h"
 
 enum {
-    LINE = 8,            /* doubles in a cache line, which is a whole number of vectors */
-    SHARING_LEVELS = 32, /* the most levels of a column that shares a band despite gaps */
-    STEPS_AHEAD = 2,     /* how early a row is fetched */
-    POLL_WORK = 1 << 20, /* values touched between reads of the clock */
+    LINE = 8,               /* doubles in a cache line, which is a whole number of vectors */
+    SHARING_LEVELS = 32,    /* the most levels of a column that shares a band despite gaps */
+    STEPS_AHEAD = 2,        /* how early a row is fetched */
+    CACHED_BYTES = 1 << 18, /* of a table whose rows need no fetching */
+    POLL_WORK = 1 << 20,    /* values touched between reads of the clock */
 };
 
 /* Frequencies that have decayed below this become 0, so that no product is ever subnormal. */
@@ -23,6 +24,18 @@ bool cc_can_train(const catclust_table *table, catclust_visits visits,
     return centres->kind == CATCLUST_MEANS && (!visits.rows || visits.n_rows > 0);
 }
 
+static void list_byte_columns(const cc_prototypes *store, cc_arena *arena, cc_band *band) {
+    band->bytes = CC_NEW(arena, struct cc_byte_column, band->n_columns);
+    for (int64_t j = 0; j < band->n_columns && !arena->failed; j++) {
+        const cc_category *column = &band->columns[j];
+        band->bytes[j] = (struct cc_byte_column){store->values + column->slot * store->stride,
+                                                 column->plane * CC_TILE};
+        band->observed_weight += band->touches[j].weight = column->weight;
+    }
+    band->n_observed = band->n_columns;
+    band->takes_part = true;
+}
+
 static void add_band(cc_prototypes *store, cc_arena *arena, cc_band shape) {
     cc_band *band = &store->bands[store->n_bands++];
     *band = shape;
@@ -31,8 +44,17 @@ static void add_band(cc_prototypes *store, cc_arena *arena, cc_band shape) {
     band->scales = CC_NEW(arena, double, store->stride);
     band->norms = CC_NEW(arena, double, store->stride);
     band->dots = CC_NEW(arena, double, store->stride);
-    band->observed_norms = CC_NEW(arena, double, store->stride);
+    const bool has_gaps = !shape.block && store->table->code_gaps;
+    band->observed_norms = has_gaps ? CC_NEW(arena, double, store->stride) : band->norms;
     for (int64_t p = 0; band->scales && p < store->stride; p++) band->scales[p] = 1;
+    if (shape.block) return;
+    bool has_bytes = !has_gaps;
+    band->has_unit_weights = true;
+    for (int64_t j = 0; j < shape.n_columns; j++) {
+        has_bytes &= !shape.columns[j].wide;
+        band->has_unit_weights &= shape.columns[j].weight == 1;
+    }
+    if (has_bytes) list_byte_columns(store, arena, band);
 }
 
 cc_prototypes *cc_prototypes_new(cc_run *run, const catclust_table *table,
@@ -48,6 +70,9 @@ cc_prototypes *cc_prototypes_new(cc_run *run, const catclust_table *table,
     int64_t stride = LINE * (cc_ceil_div(capacity, LINE) | 1), n_shared = 0;
     *store = (cc_prototypes){table, run->kernels, start->n_centres, stride, .bands = bands};
     store->row_cells = 1 + (int64_t)cc_row_cells(table);
+    store->prefetches =
+        table->n_rows * (layout->n_planes + layout->n_numbers * (int64_t)cc_number_size(table)) >
+        CACHED_BYTES;
     store->values = cc_allocate(arena, catclust_centre_width(layout), stride * sizeof(double));
     store->numbers = CC_NEW(arena, cc_touch, layout->n_numbers);
     store->costs = CC_NEW(arena, double, stride);
@@ -112,6 +137,14 @@ void cc_prototypes_export(const cc_prototypes *store, catclust_centres *centres)
         cc_prototype_get(store, p, cc_centre(store->table->layout, centres, p));
 }
 
+static void load_bytes(const cc_band *band, int64_t stride, const uint8_t *codes) {
+    const struct cc_byte_column *columns = band->bytes;
+    cc_touch *touches = band->touches;
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < band->n_columns; j++)
+        touches[j].values = columns[j].values + codes[columns[j].offset] * stride;
+}
+
 static void load_band(const cc_prototypes *store, cc_band *band, const uint8_t *codes) {
     cc_touch *observed = band->touches, *missing = observed + band->n_columns;
     const cc_category *end = band->columns + band->n_columns;
@@ -157,6 +190,8 @@ static void load_row(cc_prototypes *store, int64_t row) {
     for (cc_band *band = store->bands; band < store->bands + store->n_bands; band++) {
         if (band->block)
             load_block(store, band, row);
+        else if (band->bytes)
+            load_bytes(band, store->stride, cc_row_codes(store->table, row));
         else
             load_band(store, band, cc_row_codes(store->table, row));
     }
@@ -180,7 +215,7 @@ int32_t cc_prototypes_visit(cc_prototypes *store, cc_run *run, catclust_visits v
     }
     int64_t at = step % (visits.rows ? visits.n_rows : table->n_rows);
     /* Each cell of a row is on a cache line of its own. */
-    if (visits.rows && at + STEPS_AHEAD < visits.n_rows) {
+    if (store->prefetches && visits.rows && at + STEPS_AHEAD < visits.n_rows) {
         const uint8_t *codes = cc_row_codes(table, visits.rows[at + STEPS_AHEAD]);
         const cc_numbers numbers = cc_row_numbers(table, visits.rows[at + STEPS_AHEAD]);
         for (int64_t j = 0; j < table->layout->n_planes; j++)

@@ -5,10 +5,20 @@
 #include "model/centres.h"
 #include "model/prototypes.h"
 
+enum { LISTED_PER_CELL = 8 }; /* neighbours, on average */
+
+/* A cell's neighbours, each once. */
+typedef struct {
+    const int32_t *cells;
+    int32_t count, first, last; /* the least and the greatest number, its own included */
+    int64_t era;
+} neighbours;
+
 typedef struct {
     double counter;
     int64_t last_win; /* the step, or that of its birth */
     int64_t mark;     /* the last walk that met it */
+    neighbours around;
 } cell_record;
 
 typedef struct {
@@ -17,42 +27,52 @@ typedef struct {
     cc_complex mesh;
     cell_record *cells;
     int64_t step, n_walks;
-    int32_t *neighbours;
+    int32_t *lists;         /* of neighbours, end to end */
+    int64_t n_listed, era;  /* a list from an earlier era is stale */
     double *centre, *other; /* scratch */
 } growth;
 
-/* Lists the cell's neighbours once each, and returns how many there are. */
-static int32_t list_neighbours(growth *self, int32_t cell) {
-    int32_t count = 0;
+static void forget_lists(growth *self) {
+    self->era++;
+    self->n_listed = 0;
+}
+
+/* The mesh seldom changes, so a list is kept until it does, or until the room is needed. */
+static neighbours neighbours_of(growth *self, int32_t cell) {
+    if (self->cells[cell].around.era == self->era) return self->cells[cell].around;
+    if (self->n_listed > (LISTED_PER_CELL - 1) * (int64_t)self->spec.max_cells) forget_lists(self);
+    int32_t *list = self->lists + self->n_listed;
+    neighbours found = {list, 0, cell, cell, self->era};
     self->cells[cell].mark = ++self->n_walks;
     CC_FOR_STAR(other, &self->mesh, cell) {
-        if (self->cells[*other].mark != self->n_walks) self->neighbours[count++] = *other;
+        if (self->cells[*other].mark != self->n_walks) list[found.count++] = *other;
         self->cells[*other].mark = self->n_walks;
+        found.first = *other < found.first ? *other : found.first;
+        found.last = *other > found.last ? *other : found.last;
     }
-    return count;
+    self->n_listed += found.count;
+    return self->cells[cell].around = found;
 }
 
 static void adapt(growth *self, int32_t winner) {
     cc_prototypes *store = self->store;
     self->cells[winner].counter += self->spec.counts_errors ? store->costs[winner] : 1;
     self->cells[winner].last_win = self->step;
-    int32_t first = winner, last = winner;
-    CC_FOR_STAR(other, &self->mesh, winner) {
-        store->rates[*other] = self->spec.neighbour_rate;
-        first = *other < first ? *other : first;
-        last = *other > last ? *other : last;
-    }
+    const neighbours around = neighbours_of(self, winner);
+    const double rate = self->spec.neighbour_rate;
+    for (int32_t i = 0; i < around.count; i++) store->rates[around.cells[i]] = rate;
     store->rates[winner] = self->spec.winner_rate;
-    cc_prototypes_pull(store, first, last + 1);
+    cc_prototypes_pull(store, around.first, around.last + 1);
 }
 
 /* Leaves the cell's own values in `centre`. */
 static int32_t farthest_neighbour(growth *self, int32_t cell) {
     const catclust_layout *layout = self->store->table->layout;
-    int32_t count = list_neighbours(self, cell), farthest = self->neighbours[0];
+    const neighbours around = neighbours_of(self, cell);
+    int32_t farthest = around.cells[0];
     double longest = -1;
     cc_prototype_get(self->store, cell, self->centre);
-    for (const int32_t *other = self->neighbours; other < self->neighbours + count; other++) {
+    for (const int32_t *other = around.cells; other < around.cells + around.count; other++) {
         cc_prototype_get(self->store, *other, self->other);
         double length = cc_centre_distance(layout, CATCLUST_MEANS, self->centre, self->other);
         if (length < longest || (length == longest && *other > farthest)) continue;
@@ -73,10 +93,12 @@ static void insert(growth *self) {
         self->centre[i] = (self->centre[i] + self->other[i]) / 2;
     cc_prototype_set(store, store->count++, self->centre);
     cc_complex_split(&self->mesh, busiest, farthest, middle);
+    forget_lists(self);
 
     self->cells[middle] = (cell_record){.last_win = self->step};
-    for (int32_t count = list_neighbours(self, middle), i = 0; i < count; i++) {
-        double *counter = &self->cells[self->neighbours[i]].counter, share = *counter / count;
+    const neighbours around = neighbours_of(self, middle);
+    for (int32_t i = 0; i < around.count; i++) {
+        double *counter = &self->cells[around.cells[i]].counter, share = *counter / around.count;
         *counter -= share;
         self->cells[middle].counter += share;
     }
@@ -98,8 +120,11 @@ static bool may_go(const growth *self, int32_t cell) {
 
 static void prune(growth *self) {
     cc_prototypes *store = self->store;
-    for (int32_t cell = 0; cell < store->count; cell++)
-        if (self->mesh.first[cell] >= 0 && may_go(self, cell)) cc_complex_remove(&self->mesh, cell);
+    for (int32_t cell = 0; cell < store->count; cell++) {
+        if (self->mesh.first[cell] < 0 || !may_go(self, cell)) continue;
+        cc_complex_remove(&self->mesh, cell);
+        forget_lists(self);
+    }
     /* The last cell takes the place of each one that is in no simplex. */
     for (int32_t cell = store->count - 1; cell >= 0; cell--) {
         if (self->mesh.first[cell] >= 0 || cell == --store->count) continue;
@@ -157,7 +182,8 @@ catclust_status catclust_gcs_train(const catclust_table *table, catclust_visits 
     growth self = {*spec, cc_prototypes_new(&run, table, start, spec->max_cells),
                    cc_complex_new(&run.arena, start->n_centres, spec->max_cells)};
     self.cells = CC_NEW(&run.arena, cell_record, spec->max_cells);
-    self.neighbours = CC_NEW(&run.arena, int32_t, spec->max_cells);
+    self.lists = cc_allocate(&run.arena, spec->max_cells, LISTED_PER_CELL * sizeof(int32_t));
+    forget_lists(&self);
     self.centre = CC_NEW(&run.arena, double, catclust_centre_width(table->layout));
     self.other = CC_NEW(&run.arena, double, catclust_centre_width(table->layout));
     grow(&self, &run, visits);
