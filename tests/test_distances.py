@@ -209,6 +209,23 @@ def test_rows_with_no_column_in_common_are_as_far_as_random_rows(metric, expecte
     assert_close(distances, [expected, 1, 1])
 
 
+@pytest.mark.parametrize("metric", ["gower", "jaccard"])
+def test_a_nearly_empty_table(metric):
+    rng = np.random.default_rng(0)
+    X = rng.integers(3, size=(300, 6)).astype(float)
+    X[rng.random(X.shape) < 0.8] = np.nan
+    X[:260, 0] = np.arange(260)  # a wide column, in which a code's first byte can be 0
+    X[260:, 5] = 1
+    weights = np.array([1, 0, 1, 1, 1, 1])
+    schema = cc.Schema(nominal=[0, 1, 2, 3], weights=dict(enumerate(weights.tolist())))
+    counted = ~np.isnan(X) * weights
+    unrelated = counted @ counted.T == 0
+    first = "Rows {} and {} ".format(*np.argwhere(unrelated)[0])
+    with pytest.warns(cc.DataWarning, match=first):
+        found = cc.pairwise_distances(X, metric=metric, schema=schema)
+    assert_array_equal(found == found[unrelated][0], unrelated)
+
+
 def test_precomputed_distances_change_form():
     condensed = cc.pdist(tied_frame(0))
     square = distance.squareform(condensed)

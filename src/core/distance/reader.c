@@ -64,20 +64,54 @@ static void read_matrix(const catclust_source *source, int64_t query, int64_t ti
     memset(out + count, 0, (size_t)(CC_TILE - count) * sizeof *out);
 }
 
+static bool has_gaps(const catclust_source *source) {
+    return catclust_table_has_gaps(cc_query_table(source)) || catclust_table_has_gaps(source->rows);
+}
+
 /* The kernel leaves 0 / 0 as NaN and x / 0 as infinity; sets of items that have no column in
  * common come out at 1. */
-double cc_resolve_undefined(const catclust_source *source, int64_t query, int64_t row,
-                            double distance) {
-    const catclust_table *queries = cc_query_table(source);
-    if (!source->queries && query == row) return 0;
-    bool gaps = catclust_table_has_gaps(queries) || catclust_table_has_gaps(source->rows);
-    if (!gaps || cc_rows_overlap(queries, query, source->rows, row))
-        return isnan(distance) ? 0 : isinf(distance) ? source->metric->spec.ceiling : distance;
+static double resolve_related(const catclust_source *source, double distance) {
+    return isnan(distance) ? 0 : isinf(distance) ? source->metric->spec.ceiling : distance;
+}
+
+static void note_unrelated(const catclust_source *source, int64_t query, int64_t row) {
     bool swap = !source->queries && row < query;
     if (source->first_unrelated)
         cc_atomic_min(source->first_unrelated,
                       swap ? row * source->n_rows + query : query * source->n_rows + row);
+}
+
+double cc_resolve_undefined(const catclust_source *source, int64_t query, int64_t row,
+                            double distance) {
+    if (!source->queries && query == row) return 0;
+    if (!has_gaps(source) || cc_rows_overlap(cc_query_table(source), query, source->rows, row))
+        return resolve_related(source, distance);
+    note_unrelated(source, query, row);
     return source->metric->spec.unrelated;
+}
+
+/* The same for every other row of a tile whose distance is not below the limit. */
+static void resolve_tile(const cc_reader *reader, int64_t query, int64_t tile, double limit,
+                         double out[CC_TILE]) {
+    const catclust_source *source = &reader->source;
+    const cc_row_set sure = reader->kernels->below(out, &limit, false);
+    cc_row_set doubtful = cc_rows_below(source->n_rows - tile * CC_TILE);
+    for (int word = 0; word < CC_TILE_WORDS; word++) doubtful.words[word] &= ~sure.words[word];
+    if (!source->queries && query / CC_TILE == tile) cc_exclude_row(&doubtful, query % CC_TILE);
+    if (!cc_any_row(doubtful)) return;
+    uint8_t overlaps[CC_TILE];
+    if (has_gaps(source))
+        cc_tile_overlaps(cc_query_table(source), query, source->rows, tile, overlaps);
+    else
+        memset(overlaps, 1, sizeof overlaps);
+    const double unrelated = source->metric->spec.unrelated;
+    bool is_noted = false;
+    CC_FOR_ROWS(r, doubtful) {
+        out[r] = overlaps[r] ? resolve_related(source, out[r]) : unrelated;
+        if (is_noted || overlaps[r]) continue;
+        note_unrelated(source, query, tile * CC_TILE + r);
+        is_noted = true;
+    }
 }
 
 static void measure_tile(const cc_reader *reader, int first_query, int n, int64_t tile,
@@ -86,12 +120,9 @@ static void measure_tile(const cc_reader *reader, int first_query, int n, int64_
     double limit =
         reader->kernels->measure(&reader->probes, first_query, n, source->rows, tile, out);
     int64_t first = tile * CC_TILE;
-    int count = cc_rows_in_tile(source->n_rows, tile);
     for (int q = 0; q < n; q++) {
         int64_t query = reader->queries[first_query + q];
-        for (int r = 0; limit > 0 && r < count; r++)
-            if (!(out[q][r] < limit))
-                out[q][r] = cc_resolve_undefined(source, query, first + r, out[q][r]);
+        if (limit > 0) resolve_tile(reader, query, tile, limit, out[q]);
         if (!source->queries && query / CC_TILE == tile) out[q][query - first] = 0;
     }
 }

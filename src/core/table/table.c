@@ -121,6 +121,39 @@ bool cc_rows_overlap(const catclust_table *a, int64_t a_row, const catclust_tabl
     return false;
 }
 
+static bool has_no_zero(const uint8_t bytes[CC_TILE]) { return !memchr(bytes, 0, CC_TILE); }
+
+void cc_tile_overlaps(const catclust_table *a, int64_t a_row, const catclust_table *b, int64_t tile,
+                      uint8_t *restrict overlaps) {
+    const catclust_layout *layout = a->layout;
+    const int count = cc_rows_in_tile(b->n_rows, tile);
+    memset(overlaps, 0, CC_TILE);
+    memset(overlaps + count, 1, (size_t)(CC_TILE - count));
+    const uint8_t *a_codes = cc_row_codes(a, a_row), *b_codes = cc_row_codes(b, tile * CC_TILE);
+    for (int64_t j = 0; j < layout->n_categories; j++) {
+        const cc_category *column = &layout->categories[j];
+        if (cc_read_code(column, a_codes, CC_TILE) == CC_MISSING || column->weight <= 0) continue;
+        for (int plane = 0; plane < (column->wide ? CC_WIDE_PLANES : 1); plane++) {
+            const uint8_t *cells = b_codes + (column->plane + plane) * CC_TILE;
+            for (int r = 0; r < CC_TILE; r++) overlaps[r] |= cells[r];
+        }
+        if (has_no_zero(overlaps)) return;
+    }
+    for (int64_t j = 0; j < layout->n_blocks; j++) {
+        if (layout->blocks[j].weight <= 0 || cc_is_missing(cc_row_entries(a, a_row) + j)) continue;
+        for (int r = 0; r < count; r++)
+            overlaps[r] |= (uint8_t)!cc_is_missing(cc_row_entries(b, tile * CC_TILE + r) + j);
+    }
+    const cc_numbers a_numbers = cc_row_numbers(a, a_row);
+    for (int64_t j = 0; j < layout->n_numbers; j++) {
+        if (isnan(cc_number(a_numbers, j)) || layout->number_weights[j] <= 0) continue;
+        double scratch[CC_TILE];
+        const double *cells = cc_tile_numbers(b, tile, j, 1, scratch);
+        for (int r = 0; r < CC_TILE; r++) overlaps[r] = isnan(cells[r]) ? overlaps[r] : 1;
+        if (has_no_zero(overlaps)) return;
+    }
+}
+
 bool cc_row_is_observed(const catclust_table *table, int64_t row) {
     return !catclust_table_has_gaps(table) || cc_rows_overlap(table, row, table, row);
 }

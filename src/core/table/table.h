@@ -74,6 +74,10 @@ bool cc_row_has_unseen(const catclust_table *table, int64_t row);
 bool cc_rows_overlap(const catclust_table *a, int64_t a_row, const catclust_table *b,
                      int64_t b_row);
 
+/* The same for each row of a tile of `b`: not 0 where it is so. */
+void cc_tile_overlaps(const catclust_table *a, int64_t a_row, const catclust_table *b, int64_t tile,
+                      uint8_t *restrict overlaps);
+
 static inline int cc_rows_in_tile(int64_t n_rows, int64_t tile) {
     return (int)cc_min(CC_TILE, n_rows - tile * CC_TILE);
 }
