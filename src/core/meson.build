@@ -48,6 +48,7 @@ kernel_sources = files(
   'kernels/e_step.c',
   'kernels/filter.c',
   'kernels/floats.c',
+  'kernels/level_sums.c',
   'kernels/likelihood.c',
   'kernels/linkage.c',
   'kernels/measure.c',

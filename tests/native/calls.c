@@ -278,6 +278,7 @@ static const struct {
     ENTRY(condensed_trees, 4, N_SAMPLES),
     ENTRY(medoids, 6, N_SAMPLES),
     ENTRY(silhouettes, N_SOURCES, N_SAMPLES),
+    ENTRY(means_with_gaps, 1, 2),
     ENTRY(trees, CATCLUST_MEDIAN + 3, N_SAMPLES),
     ENTRY(spanning_trees, N_SOURCES, N_SAMPLES),
     ENTRY(searches, 2, N_SAMPLES),

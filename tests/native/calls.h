@@ -23,7 +23,7 @@ typedef catclust_status call_function(const sample *data, int variant,
 call_function distinct_rows, condensed_trees;
 call_function distances, neighbours, indexed, density, medoids, silhouettes, trees, diana;
 
-call_function cells, spanning_trees;
+call_function cells, spanning_trees, means_with_gaps;
 call_function searches, k_distances, dense_regions, scored_medoids, latent_classes;
 
 typedef struct {

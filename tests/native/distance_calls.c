@@ -145,6 +145,28 @@ CALL(silhouettes) {
     return cc_silhouettes(&data->sources[variant], data->labels, K, data->weights, out, options);
 }
 
+/* A route that the samples are too small, and too full of gaps, to be sent down. */
+CALL(means_with_gaps) {
+    int64_t rows[N_ROWS], n = 0;
+    int32_t labels[N_ROWS];
+    double sizes[K] = {0};
+    for (int64_t row = 0; row < N_ROWS; row++) {
+        const int64_t plane = data->layout->groups[0].observed_plane;
+        if (cc_row_codes(data->table, row)[plane * CC_TILE] < data->n_columns - 3) continue;
+        sizes[labels[n] = (int32_t)(n % K)]++;
+        out[N_ROWS + n] = INFINITY;
+        rows[n++] = row;
+    }
+    catclust_table *table = NULL;
+    const catclust_status status = catclust_table_take(data->table, rows, n, &table);
+    if (status) return status;
+    cc_run run = cc_begin(options);
+    const cc_means means = {labels, NULL, n, K, sizes, out, out + N_ROWS};
+    cc_require(&run, cc_means_with_gaps(&run, table, INFINITY, &means));
+    catclust_table_free(table);
+    return cc_end(&run);
+}
+
 /* Each method on a table, then two on a matrix. */
 CALL(trees) {
     catclust_linkage_spec spec = {(catclust_linkage_method)(variant % (CATCLUST_MEDIAN + 1)),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/boxes.h"
+#include "kernels/level_sums.h"
 #include "kernels/likelihood.h"
 #include "kernels/linkage.h"
 #include "kernels/online.h"
@@ -170,4 +171,16 @@ typedef struct cc_kernels {
      * tie. `pull` follows it, and returns whether a scale fell below CC_LEAST_SCALE. */
     int32_t (*search)(const cc_prototypes *store);
     bool (*pull)(const cc_prototypes *store, int32_t first, int32_t end);
+
+    /* The sum of tables that lie end to end, each times its factor. `size` is whole batches. */
+    void (*mix_tables)(const double *tables, const double *factors, int64_t n_tables, int64_t size,
+                       double *out);
+
+    /* Adds the terms of each row's cells to its sums, [row][width]. `width` is whole batches, up to
+     * CC_WIDEST_TERMS. */
+    void (*add_terms)(const cc_placed_rows *rows, const double *table, int width, double *sums);
+
+    /* One row against each of some rows. Shared gaps count from `first_column` on. */
+    void (*compare_places)(const cc_placed_rows *rows, int64_t query, int64_t first_column,
+                           cc_pair_counts *out);
 } cc_kernels;

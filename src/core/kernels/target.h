@@ -17,7 +17,8 @@
     X(swap_counts) X(lower) X(neg_log_likelihood) X(normalise) X(accumulate) \
     X(mahalanobis) X(scatter) \
     X(least) X(update) X(prune) X(gains) X(prepare_panel) \
-    X(likeliest) X(search) X(pull)
+    X(likeliest) X(search) X(pull) \
+    X(mix_tables) X(add_terms) X(compare_places)
 /* clang-format on */
 
 #define CC_DECLARE_KERNEL(name) extern __typeof__(*((cc_kernels *)0)->name) KERNEL(name);

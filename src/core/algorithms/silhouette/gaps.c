@@ -11,23 +11,35 @@
 #include "algorithms/silhouette/silhouette.h"
 
 enum {
-    CLUSTERS_PER_PASS = 4 * CC_BATCH,
-    MOST_GROWTH = 32, /* of rounding errors, over those of a table with no gaps */
+    MANY_SLOTS = 1 << 14, /* past which a pass takes few clusters, to keep the tables small */
+    MOST_GROWTH = 32,     /* of rounding errors, over those of a table with no gaps */
 };
+
+typedef struct {
+    int64_t tag; /* 1 + its order, or 0 if there is none yet */
+    double value;
+} known_difference;
 
 typedef struct {
     cc_run *run;
     const catclust_layout *layout;
     const cc_means *means;
-    int32_t *places; /* [row][column]: each cell's slot times `width`, or 0 for a gap */
+    int64_t stride;
+    int32_t *places; /* [row][stride]: each cell's slot times `width`, or 0 for a gap */
+    bool *is_gap;    /* [column][row] */
     int32_t *n_gaps; /* per row */
     double *shares;  /* per row: its part of its cluster's weight */
     double spare_ns; /* what is left of the budget */
     double growth;   /* differences alternate in sign, so large ones cancel and lose digits */
     int32_t first;   /* this pass has the clusters from `first` to `first + width` */
     int32_t width;   /* a multiple of CC_BATCH */
-    double *tables;  /* [worker][slot][width] */
-    double *sums;    /* [row][width]; null while the work is only being estimated */
+    int64_t most_tables;
+    double *counted;         /* [gaps, from the subset's fewest][slot][width] */
+    double *factors;         /* [worker][most_tables] */
+    cc_pair_counts *pairs;   /* per row */
+    known_difference *known; /* by divisor */
+    double *tables;          /* [worker][slot][width] */
+    double *sums;            /* [row][width]; null while the work is only being estimated */
 } summing;
 
 /* Stands for mismatches * difference(order, base - g - h + t) over all the pairs of its rows, where
@@ -50,55 +62,63 @@ static bool is_in_pass(const summing *self, int64_t row) {
     return cluster >= self->first && cluster - self->first < self->width;
 }
 
-static void add_to_sum(const summing *self, int64_t row, int64_t member, double term) {
-    if (is_in_pass(self, member))
-        self->sums[row * self->width + self->means->labels[member] - self->first] +=
-            self->shares[member] * term;
+static cc_placed_rows placed(const summing *self, const int64_t *rows, int64_t n_rows) {
+    return (cc_placed_rows){self->places, self->layout->n_columns, self->stride, rows, n_rows};
 }
 
-static void add_pairs(const subset *set) {
-    const summing *self = set->summing;
-    const int64_t m = self->layout->n_columns;
-    for (int64_t i = 1; i < set->n_rows; i++)
-        for (int64_t before = 0; before < i; before++) {
-            int64_t q = set->rows[i], r = set->rows[before];
-            if (!is_in_pass(self, q) && !is_in_pass(self, r)) continue;
-            const int32_t *a = self->places + q * m, *b = self->places + r * m;
-            int32_t mismatches = 0, shared = 0;
-            for (int64_t j = 0; j < m; j++) mismatches += (a[j] != b[j]) & (a[j] > 0) & (b[j] > 0);
-            for (int64_t j = set->column; j < m; j++) shared += (a[j] | b[j]) == 0;
-            int64_t d = set->base - self->n_gaps[q] - self->n_gaps[r] + shared;
-            double term = mismatches * difference(set->order, d);
-            add_to_sum(self, q, r, term);
-            add_to_sum(self, r, q, term);
+static void add_pairs(const subset *pairs_of) {
+    const subset set = *pairs_of;
+    const summing self = *set.summing; /* copies, which the stores below cannot alias */
+    const int32_t *labels = self.means->labels;
+    for (int64_t i = 1; i < set.n_rows; i++) {
+        const int64_t q = set.rows[i], base = set.base - self.n_gaps[q];
+        const cc_placed_rows before = placed(&self, set.rows, i);
+        self.run->kernels->compare_places(&before, q, set.column, self.pairs);
+        const bool q_is_in_pass = is_in_pass(&self, q);
+        const double share = self.shares[q];
+        for (int64_t j = 0; j < i; j++) {
+            const int64_t r = set.rows[j], d = base - self.n_gaps[r] + self.pairs[j].shared_gaps;
+            known_difference *known = &self.known[d];
+            if (known->tag != set.order + 1)
+                *known = (known_difference){set.order + 1, difference(set.order, d)};
+            const double term = self.pairs[j].mismatches * known->value;
+            if (is_in_pass(&self, r))
+                self.sums[q * self.width + labels[r] - self.first] += self.shares[r] * term;
+            if (q_is_in_pass) self.sums[r * self.width + labels[q] - self.first] += share * term;
         }
-}
-
-/* Counts each cluster's levels, with the weights that they have for a row with `n_gaps`. */
-static void count_levels(const subset *set, int32_t n_gaps, double *table) {
-    const summing *self = set->summing;
-    const int64_t m = self->layout->n_columns, width = self->width;
-    memset(table, 0, (size_t)(self->layout->n_slots * width) * sizeof *table);
-    double factor = 0;
-    for (int64_t i = 0, last_gaps = -1; i < set->n_rows; i++) {
-        int64_t row = set->rows[i];
-        if (!is_in_pass(self, row)) continue;
-        if (self->n_gaps[row] != last_gaps) {
-            last_gaps = self->n_gaps[row];
-            factor = difference(set->order, set->base - n_gaps - last_gaps);
-        }
-        double weight = self->shares[row] * factor;
-        double *counts = table + (self->means->labels[row] - self->first);
-#pragma GCC unroll 4
-        for (int64_t j = 0; j < m; j++) counts[self->places[row * m + j]] += weight;
     }
+}
+
+/* How many rows have fewer gaps than this. */
+static int64_t count_below(const subset *set, int64_t n_gaps) {
+    int64_t low = 0;
+    for (int64_t high = set->n_rows; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (set->summing->n_gaps[set->rows[middle]] < n_gaps)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int64_t fewest_gaps(const subset *set) { return set->summing->n_gaps[set->rows[0]]; }
+
+static int64_t count_tables(const subset *set) {
+    return set->summing->n_gaps[set->rows[set->n_rows - 1]] - fewest_gaps(set) + 1;
+}
+
+/* A task has the rows with one number of gaps, so no two write to the same place. */
+static cc_placed_rows rows_of_task(const subset *set, int64_t task) {
+    const int64_t n_gaps = fewest_gaps(set) + task, first = count_below(set, n_gaps);
+    return placed(set->summing, set->rows + first, count_below(set, n_gaps + 1) - first);
 }
 
 /* Replaces each level's count by that of its column's other levels. A gap mismatches nothing. */
 static void count_mismatches(const catclust_layout *layout, int64_t width, double *table) {
     memset(table, 0, (size_t)width * sizeof *table);
     for (int64_t j = 0; j < layout->n_columns; j++) {
-        double totals[CLUSTERS_PER_PASS] = {0};
+        double totals[CC_WIDEST_TERMS] = {0};
         double *first = table + (layout->categories[j].slot + 1) * width;
         double *end = first + layout->categories[j].n_levels * width;
         for (double *level = first; level < end; level += width)
@@ -108,40 +128,45 @@ static void count_mismatches(const catclust_layout *layout, int64_t width, doubl
     }
 }
 
-static void add_terms(const double *table, const int32_t *places, int64_t m, double *sums) {
-    typedef double two __attribute__((vector_size(16), may_alias));
-    two found[CC_BATCH / 2] = {0};
-    for (int64_t j = 0; j < m; j++) {
-        const two *terms = (const two *)(table + places[j]);
-        for (int v = 0; v < CC_BATCH / 2; v++) found[v] += terms[v];
+static void count_levels(cc_worker worker, int64_t task) {
+    const summing *self = ((const subset *)worker.context)->summing;
+    const cc_placed_rows own = rows_of_task(worker.context, task);
+    const int64_t size = self->layout->n_slots * self->width;
+    double *table = self->counted + task * size;
+    memset(table, 0, (size_t)size * sizeof *table);
+    for (const int64_t *row = own.rows; row < own.rows + own.n_rows; row++) {
+        if (!is_in_pass(self, *row)) continue;
+        const int32_t *places = own.places + *row * own.stride;
+        double share = self->shares[*row];
+        double *counts = table + (self->means->labels[*row] - self->first);
+#pragma GCC unroll 4
+        for (int64_t j = 0; j < own.n_columns; j++) counts[places[j]] += share;
     }
-    for (int v = 0; v < CC_BATCH / 2; v++) ((two *)sums)[v] += found[v];
+    if (own.n_rows) count_mismatches(self->layout, self->width, table);
 }
 
-/* A task has the rows with one number of gaps, so no two write to the same sum. */
 static void add_look_ups(cc_worker worker, int64_t task) {
     const subset *set = worker.context;
     const summing *self = set->summing;
-    const int64_t m = self->layout->n_columns, width = self->width;
-    const int64_t *row = set->rows, *end = row + set->n_rows;
-    const int32_t n_gaps = self->n_gaps[*row] + (int32_t)task;
-    while (self->n_gaps[*row] < n_gaps) row++;
-    if (self->n_gaps[*row] > n_gaps) return;
-    double *table = self->tables + worker.id * self->layout->n_slots * width;
-    count_levels(set, n_gaps, table);
-    count_mismatches(self->layout, width, table);
-    for (; row < end && self->n_gaps[*row] == n_gaps; row++)
-        for (int64_t first = 0; first < width; first += CC_BATCH)
-            add_terms(table + first, self->places + *row * m, m, self->sums + *row * width + first);
+    const cc_placed_rows own = rows_of_task(set, task);
+    if (!own.n_rows) return;
+    const int64_t size = self->layout->n_slots * self->width, n_tables = count_tables(set);
+    double *table = self->tables + worker.id * size;
+    double *factors = self->factors + worker.id * self->most_tables;
+    for (int64_t t = 0; t < n_tables; t++)
+        factors[t] = difference(set->order, set->base - 2 * fewest_gaps(set) - task - t);
+    worker.kernels->mix_tables(self->counted, factors, n_tables, size, table);
+    worker.kernels->add_terms(&own, table, self->width, self->sums);
 }
 
+/* Each row of a subset has as many gaps as its order before `column`, so it needs one more. */
 static subset rows_that_lack(const subset *set, int64_t column) {
-    const int64_t m = set->summing->layout->n_columns, n = set->n_rows;
-    const int32_t *places = set->summing->places + column;
+    const int64_t n = set->n_rows;
+    const bool *is_gap = set->summing->is_gap + column * set->summing->means->n_rows;
     int64_t *rows = set->rows, count = 0;
-    for (int64_t i = 0; i < n; i++) {
-        rows[n + count] = rows[i];
-        count += places[rows[i] * m] == 0;
+    for (int64_t i = count_below(set, set->order + 1); i < n; i++) {
+        const int64_t row = rows[n + count] = rows[i];
+        count += is_gap[row];
     }
     return (subset){set->summing, rows + n, count, set->order + 1, set->base, column + 1};
 }
@@ -149,10 +174,10 @@ static subset rows_that_lack(const subset *set, int64_t column) {
 static void add_subset(summing *self, subset set) {
     if (set.n_rows < 2 || self->spare_ns < 0 || !cc_continue(self->run)) return;
     const int64_t m = self->layout->n_columns;
-    int64_t n_tables = self->n_gaps[set.rows[set.n_rows - 1]] - self->n_gaps[set.rows[0]] + 1;
-    double n = (double)set.n_rows, pairs_ns = n * n * (double)(m + 20) / 5;
-    double tables_ns = (double)(n_tables * self->layout->n_slots * self->width) / 2 +
-                       n * (double)(m * (4 * n_tables + self->width)) / 6;
+    const int64_t n_tables = count_tables(&set), size = self->layout->n_slots * self->width;
+    double n = (double)set.n_rows, pairs_ns = n * n * (double)(m + 50) / 16;
+    double tables_ns = (double)n_tables * (double)(n_tables + 4) * (double)size / 8 +
+                       n * (double)(m * (self->width + 12)) / 12;
     if (!self->sums) self->spare_ns -= fmin(pairs_ns, tables_ns);
     if (pairs_ns < tables_ns) {
         if (self->sums) add_pairs(&set);
@@ -168,8 +193,11 @@ static void add_subset(summing *self, subset set) {
         else
             add_subset(self, lacking);
     }
-    cc_job job = {n_tables, tables_ns / (double)n_tables, .context = &set};
-    if (self->sums) cc_parallel_for(self->run, job, add_look_ups);
+    self->most_tables = cc_max(self->most_tables, n_tables);
+    if (!self->sums) return;
+    cc_job job = {n_tables, tables_ns / (double)(2 * n_tables), .context = &set};
+    cc_parallel_for(self->run, job, count_levels);
+    cc_parallel_for(self->run, job, add_look_ups);
 }
 
 bool cc_gaps_are_few(const catclust_table *table) {
@@ -192,28 +220,36 @@ static bool suits(const catclust_table *table) {
     const catclust_layout *layout = table->layout;
     for (int64_t g = 0; g < layout->n_groups; g++)
         if (layout->groups[g].weight != layout->groups[0].weight) return false;
-    return layout->n_slots <= INT32_MAX / CLUSTERS_PER_PASS && cc_gaps_are_few(table);
+    return layout->n_slots <= INT32_MAX / CC_WIDEST_TERMS && layout->n_columns <= CC_MOST_PLACES &&
+           cc_gaps_are_few(table);
 }
 
 /* Returns false if a level is unseen, since it would differ from itself. */
-static bool read_rows(const summing *self, const catclust_table *table) {
-    const int64_t m = self->layout->n_columns;
-    for (int64_t row = 0; row < table->n_rows; row++) {
-        const uint8_t *codes = cc_row_codes(table, row);
-        int32_t n_gaps = 0, cluster = self->means->labels[row];
-        for (int64_t j = 0; j < m; j++) {
-            const cc_category *column = &self->layout->categories[j];
-            int32_t code = cc_read_code(column, codes, CC_TILE);
-            if (code > column->n_levels) return false;
-            self->places[row * m + j] =
-                (code != CC_MISSING) * ((int32_t)column->slot + code) * self->width;
-            n_gaps += code == CC_MISSING;
+static bool read_tile(const summing *self, const catclust_table *table, int64_t tile) {
+    const int64_t first = tile * CC_TILE, stride = self->stride;
+    const int count = cc_rows_in_tile(table->n_rows, tile);
+    const uint8_t *cells = cc_row_codes(table, first);
+    int32_t *restrict n_gaps = self->n_gaps + first, signs = 0;
+    for (int64_t j = 0; j < self->layout->n_columns; j++) {
+        const cc_category column = self->layout->categories[j];
+        const int32_t width = self->width;
+        int32_t codes[CC_TILE], *places = self->places + first * stride + j;
+        bool *restrict is_gap = self->is_gap + j * table->n_rows + first;
+        for (int r = 0; r < CC_TILE; r++) codes[r] = cc_read_code(&column, cells + r, CC_TILE);
+        for (int r = 0; r < count; r++) {
+            signs |= column.n_levels - codes[r];
+            n_gaps[r] += is_gap[r] = codes[r] == CC_MISSING;
+            codes[r] = codes[r] == CC_MISSING ? 0 : (int32_t)column.slot + codes[r];
         }
-        self->n_gaps[row] = n_gaps;
+#pragma GCC unroll 4
+        for (int r = 0; r < count; r++) places[r * stride] = codes[r] * width;
+    }
+    for (int64_t row = first; row < first + count; row++) {
+        const int32_t cluster = self->means->labels[row];
         if (cluster >= 0)
             self->shares[row] = cc_weight(self->means->weights, row) / self->means->sizes[cluster];
     }
-    return true;
+    return signs >= 0;
 }
 
 /* A row is in at most one nested subset for each of its gaps, which bounds the room they need. */
@@ -249,17 +285,25 @@ static void keep_sums(const summing *self) {
 bool cc_means_with_gaps(cc_run *run, const catclust_table *table, double budget_ns,
                         const cc_means *out) {
     const catclust_layout *layout = table->layout;
-    const int64_t n = table->n_rows, n_passes = cc_ceil_div(out->n_clusters, CLUSTERS_PER_PASS);
+    const int64_t widest = layout->n_slots > MANY_SLOTS ? (int)CC_BATCH : (int)CC_WIDEST_TERMS;
+    const int64_t n = table->n_rows, n_passes = cc_ceil_div(out->n_clusters, widest);
     if (!suits(table)) return false;
     summing self = {run, layout, out, .spare_ns = budget_ns / (double)n_passes};
-    self.places = CC_NEW(&run->arena, int32_t, layout->n_columns *n);
+    self.stride = CC_PLACES_STEP * cc_ceil_div(layout->n_columns, CC_PLACES_STEP);
+    self.places = CC_NEW(&run->arena, int32_t, self.stride *n);
     self.n_gaps = CC_NEW(&run->arena, int32_t, n);
     self.shares = CC_NEW(&run->arena, double, n);
     self.width = CC_BATCH * (int32_t)cc_ceil_div(out->n_clusters, n_passes * CC_BATCH);
-    if (!cc_ok(run) || !read_rows(&self, table)) return false;
+    self.is_gap = CC_NEW(&run->arena, bool, layout->n_columns *n);
+    for (int64_t tile = 0; tile < table->n_tiles; tile++)
+        if (!cc_continue(run) || !read_tile(&self, table, tile)) return false;
     subset all = all_rows(&self);
     add_subset(&self, all);
     if (self.spare_ns < 0 || self.growth > MOST_GROWTH) return false;
+    self.counted = CC_NEW(&run->arena, double, self.most_tables * layout->n_slots * self.width);
+    self.factors = CC_NEW(&run->arena, double, self.most_tables * run->n_threads);
+    self.pairs = CC_NEW(&run->arena, cc_pair_counts, n);
+    self.known = CC_NEW(&run->arena, known_difference, layout->n_columns + 1);
     self.tables = CC_NEW(&run->arena, double, run->n_threads * layout->n_slots * self.width);
     self.sums = CC_NEW(&run->arena, double, self.width *n);
     for (; self.first < out->n_clusters && cc_ok(run); self.first += self.width) {
