@@ -70,6 +70,7 @@ sanitize-c: $(VENV)/.has-tools
 
 # Python is not built with the sanitizer, so its runtime is preloaded, with the C++ one whose throws
 # it wraps. Python leaks at exit by design. A report must not be lost in pytest's capture.
+# The tests of types, docs, pictures and SQL are about Python code, and are left out for time.
 sanitize-python: ASAN = detect_leaks=0:allocator_may_return_null=1:quarantine_size_mb=8
 sanitize-python: PYTHON_ONLY = $(patsubst %,--ignore=tests/test_%.py,typing docs plot report sql study)
 sanitize-python: PRELOAD = $(foreach name,libasan.so libstdc++.so.6,$(shell $(CC) -print-file-name=$(name)))
