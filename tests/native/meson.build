@@ -1,6 +1,8 @@
 core = declare_dependency(
   include_directories: core_includes,
   link_with: core_library,
+  # MinGW's libgcc allocates thread-local storage. In a DLL, it is out of reach of injected faults.
+  link_args: is_windows ? ['-shared-libgcc'] : [],
   dependencies: core_libraries,
 )
 
