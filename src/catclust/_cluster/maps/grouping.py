@@ -23,7 +23,7 @@ def _coordinates(points: Floats) -> Floats:
         return points
     firsts: dict[bytes, int] = {}  # equal points must stay equal, however the rotation rounds
     originals = [firsts.setdefault(point.tobytes(), i) for i, point in enumerate(points)]
-    triangle: Floats = np.linalg.qr((points - points.mean(axis=0)).T, mode="r")
+    triangle: Floats = np.asarray(np.linalg.qr((points - points.mean(axis=0)).T, mode="r"))
     return triangle.T[originals]
 
 
