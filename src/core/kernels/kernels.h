@@ -98,11 +98,6 @@ typedef struct cc_kernels {
                             const uint8_t *picks, int n_picks, int32_t labels[CC_TILE],
                             double *costs, double *margins);
 
-    /* The same as `nearest`, where the probes have floats in use and the table has no gaps. Returns
-     * false, with nothing settled, if floats leave too many rows in doubt. */
-    bool (*nearest_floats)(const cc_probes *probes, const catclust_table *table, int64_t tile,
-                           int32_t labels[CC_TILE], double *costs, double *margins);
-
     /* Lowers `least` to the least of n rows of distances. Where it falls, `indices` gets that row's
      * number, counted from `first`. */
     void (*keep_least)(double distances[][CC_TILE], int64_t first, int n, double least[CC_TILE],
