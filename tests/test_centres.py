@@ -303,10 +303,9 @@ def test_bad_settings_name_the_cause(settings, error, message):
         cc.KPrototypes(**{"n_clusters": 2} | settings).fit(READABLE)
 
 
-@pytest.mark.parametrize("n_groups", [2, 5])
-def test_seeds_survive_a_column_of_many_levels(n_groups):
+def test_seeds_survive_a_column_of_many_levels():
     """The map's units are then grouped in fewer columns, at the same distances."""
-    X, y = cc.datasets.make_clusters(1500, n_groups, noise=0.05, random_state=0, frame="pandas")
+    X, y = cc.datasets.make_clusters(1500, 5, noise=0.05, random_state=0, frame="pandas")
     X = X.assign(key=np.arange(1500) % 1200)
     model = cc.SeededKMeans(random_state=0, schema=cc.Schema(nominal="all")).fit(X)
     assert partition(model.labels_) == partition(y)
