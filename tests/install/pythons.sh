@@ -4,7 +4,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 tests=(tests/test_{platforms,free_threading,cells,machine,csv,sparse,c_methods}.py)
-export CYTHON_CACHE_DIR=$PWD/build/python-cython-cache # each build compiles the same C
 
 (($#)) || set -- 3.15 3.14t
 for version; do
@@ -17,7 +16,7 @@ for version; do
     meson-python ninja patchelf cython numpy pytest hypothesis pandas psutil
   PATH=$folder/bin:$PATH "$python" -m pip install --quiet --no-compile --only-binary :all: \
     --no-build-isolation -Cbuild-dir="$folder-build" \
-    -Csetup-args={-Dwerror=true,-Dopenmp=enabled,-Doptimization=1,-Dcython_args=--cache} .
+    -Csetup-args={-Dwerror=true,-Dopenmp=enabled,-Doptimization=1} .
   OMP_WAIT_POLICY=passive "$python" -m pytest --quiet -p no:cacheprovider \
     --basetemp "$folder-temp" "${tests[@]}"
 done
