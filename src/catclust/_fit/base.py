@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, runtime_checkable
@@ -166,9 +166,10 @@ class Estimator(BaseEstimator):
         """Give a value, or `width` values, per row. A lazy source is read a batch at a time."""
         owner = type(self).__name__
         if type(X) is np.ndarray or not is_lazy(X):
-            with suppress(NoRowsError):
+            try:
                 return score(X, owner)
-            return np.empty((0, *width), dtype)
+            except NoRowsError:
+                return np.empty((0, *width), dtype)
         parts, first = [], 0
         for batch in batches(X):
             with rows_numbered(range(first, first := first + len(batch))):

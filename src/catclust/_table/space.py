@@ -172,7 +172,8 @@ class Space(State):
     def pack(self, X: TableLike, owner: str = "the schema") -> native.Tiles:
         """Pack new rows, or a Table of this very schema with its row weights."""
         if type(X) is np.ndarray and self._array_packer is not None:
-            self._require_room(X.size // len(self.schema.columns), X.dtype == np.uint8)
+            if X.size > native.FEW_CELLS:
+                self._require_room(X.size // len(self.schema.columns), X.dtype == np.uint8)
             tiles = self._array_packer.pack(X)
             if tiles is not None:
                 return tiles
