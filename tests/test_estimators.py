@@ -292,6 +292,7 @@ def count_calls(job, stop_at=None):
 def test_an_interrupted_fit_leaves_the_model_as_it_was(method, verb, planted):
     before = pickle.dumps(fit(make(method), planted[:150]))
     batch, y = planted[150:300].replace("v0", "new"), classes(150)
+    getattr(pickle.loads(before), verb)(batch, y)  # fills the caches, whose misses are calls too
     learn = getattr(pickle.loads(before), verb)
     n_calls = count_calls(lambda: learn(batch, y))
     for stop_at in (n_calls * 4 // 5, n_calls - 1):

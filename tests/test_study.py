@@ -31,11 +31,12 @@ def results_of(names, **changed):
     ],
 )
 def test_lower_cells_are_marked_and_explained(reported, runs, without, expected):
-    text = page.render(
+    pages = page.render(
         results_of(METHODS, reported=reported, runs=runs),
         results_of(WITHOUT_STALK_ROOT, reported=without, runs=[50, 50]),
         dict.fromkeys(METHODS, 1),
     )
+    text = "\n".join(pages.values())
     assert not [part for part in expected if part not in text]
 
 

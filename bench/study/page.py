@@ -91,8 +91,11 @@ def _finding_k(results):
         yield [name, *figures, f"{score.unlabelled:.1f}"]
 
 
-def write(results, without, seconds):
-    """All are by method: its results, those without stalk-root if it is a tree, and its time."""
+def render(results, without, seconds):
+    """Give each page's text.
+
+    All are by method: its results, those without stalk-root if it is a tree, and its time.
+    """
     theirs, others = ({name: results[name] for name in names} for names in (THEIRS, OTHERS))
     shortfalls = list(_shortfalls(results, without))
     tables = {
@@ -114,7 +117,11 @@ def write(results, without, seconds):
         n_by_chance=sum(row[-1].startswith(("Chance", "Ties")) for row in shortfalls),
         n_by_column=sum(row[-1].startswith("Coding") for row in shortfalls),
     )
-    for page in _PAGES:
-        template = Template((_HERE / "templates" / page.name).read_text("utf-8"))
-        page.write_text(template.substitute(fields), encoding="utf-8")
+    templates = {page: (_HERE / "templates" / page.name).read_text("utf-8") for page in _PAGES}
+    return {page: Template(text).substitute(fields) for page, text in templates.items()}
+
+
+def write(results, without, seconds):
+    for page, text in render(results, without, seconds).items():
+        page.write_text(text, encoding="utf-8")
         print(f"Wrote {page}")
