@@ -25,6 +25,10 @@ if not is_windows # it forks
   native_tests += {'reach_kernels': ['cc_kernels_for']}
 endif
 
+# Failing every allocation of every call takes minutes, so all builds but one try every 11th call.
+is_sanitized = get_option('b_sanitize') != 'none'
+tries_every_call = compiler.get_id() == 'gcc' and openmp.found() and not (is_windows or is_sanitized)
+
 foreach name, wrapped : native_tests
   link_arguments = []
   foreach function : wrapped
@@ -39,9 +43,8 @@ foreach name, wrapped : native_tests
     dependencies: core,
     build_by_default: false,
   )
-  # Under Wine, failing every allocation of every call takes minutes.
-  arguments = is_windows and name == 'inject_faults' ? ['11'] : []
-  test(name, program, args: arguments, timeout: 900)
+  arguments = name == 'inject_faults' and not tries_every_call ? ['11'] : []
+  test(name, program, args: arguments, timeout: 1800)
 endforeach
 
 fuzz_models = executable(

@@ -148,7 +148,7 @@ typedef struct {
 static void push(const boruvka *self, searching *search, double floor, int64_t node) {
     floor = cc_greater(floor, cc_greater(search->core, self->least_cores[node]));
     const bool leads_out = self->owners[node] != search->component;
-    const double passed_over = leads_out & (floor > search->bound) ? floor : INFINITY;
+    const double passed_over = (leads_out & (floor > search->bound)) ? floor : INFINITY;
     search->unsearched = passed_over < search->unsearched ? passed_over : search->unsearched;
     search->pending[search->n_pending] = (cc_branch){floor, node};
     search->n_pending += leads_out & (floor <= search->bound);
