@@ -23,11 +23,12 @@ def race(benchmark):
     """Time both calls, best of several after a warm-up, and return both results to be compared."""
 
     def run(job, ours, peer_name, peer, *, must=None, aim=None, repeats=1):
-        theirs = peer()
-        peer_time = min(timeit.repeat(peer, number=repeats, repeat=1)) / repeats
-        if peer_time < 10:
-            again = timeit.repeat(peer, number=repeats, repeat=4 if peer_time < 1 else 2)
-            peer_time = min(peer_time, min(again) / repeats)
+        with threadpool_limits(2):  # a peer may set OpenMP's thread count, which we share
+            theirs = peer()
+            peer_time = min(timeit.repeat(peer, number=repeats, repeat=1)) / repeats
+            if peer_time < 10:
+                again = timeit.repeat(peer, number=repeats, repeat=4 if peer_time < 1 else 2)
+                peer_time = min(peer_time, min(again) / repeats)
         first = min(timeit.repeat(ours, number=1, repeat=1))
         rounds = 15 if first < 0.3 else 5 if first < 3 else 2
         result = benchmark.pedantic(ours, rounds=rounds, iterations=repeats)

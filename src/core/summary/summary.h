@@ -26,12 +26,25 @@ typedef struct {
 
 cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_clusters);
 
-/* Moves each row of the tile whose label differs from `from`; -1 is no cluster. Returns how many
- * moved. worker < tally->n_workers. */
+/* Rows that change cluster; -1 is no cluster. */
+typedef struct {
+    int64_t count, rows[CC_TILE];
+    int32_t from[CC_TILE], to[CC_TILE];
+} cc_moves;
+
+/* Lists a row if its labels differ, without a branch. At most CC_TILE rows may be tried. */
+static inline void cc_note_move(cc_moves *moves, int64_t row, int32_t from, int32_t to) {
+    const int64_t i = moves->count;
+    moves->rows[i] = row, moves->from[i] = from, moves->to[i] = to;
+    moves->count = i + (from != to);
+}
+
+/* worker < tally->n_workers. */
+void cc_tally_apply(const cc_tally *tally, int worker, const cc_moves *moves);
+
+/* Moves each row of the tile whose label differs from `from`. Returns how many moved. */
 int cc_tally_move(const cc_tally *tally, int worker, int64_t tile, const int32_t *from,
                   const int32_t *to);
-
-void cc_tally_move_row(const cc_tally *tally, int worker, int64_t row, int32_t from, int32_t to);
 
 double cc_tally_weight(const cc_tally *tally, int32_t cluster);
 

@@ -8,7 +8,7 @@ static const double MOST_TOTALS = 1 << 26; /* doubles, over all workers */
 /* A number that its column's largest dwarfs loses digits on the coarse and the fine grid. If it
  * loses more than this share, the rest spills onto ever finer grids. */
 static const double MOST_LOST = 0x1p-40;
-enum { N_SPILLS = 4, N_GRIDS = 2 + N_SPILLS };
+enum { N_SPILLS = 4, N_GRIDS = 2 + N_SPILLS, COLUMNS_AT_ONCE = 4 };
 
 /* Where these start in a cluster's totals. */
 static int64_t spills_of(const cc_tally *tally, int64_t number) {
@@ -79,26 +79,51 @@ cc_tally cc_tally_new(cc_run *run, const catclust_table *table, int32_t n_cluste
     return tally;
 }
 
-/* Going along a row touches a different total each time, so no addition waits for the last.
- * Finding several slots before the first store spares CPUs that hold loads back behind stores. */
-static inline __attribute__((always_inline)) void move_levels(const catclust_layout *layout,
-                                                              const uint8_t *codes, double weight,
-                                                              double *from, double *to) {
-    enum { AHEAD = 4 };
-    const cc_place *place = layout->places, *wide = place + layout->n_narrow;
-    const cc_place *end = place + layout->n_categories;
-    for (; place + AHEAD <= wide; place += AHEAD) {
-        int64_t slots[AHEAD];
-        for (int j = 0; j < AHEAD; j++) slots[j] = place[j].slot + codes[place[j].plane * CC_TILE];
-        for (int j = 0; from && j < AHEAD; j++) from[slots[j]] -= weight;
-        for (int j = 0; to && j < AHEAD; j++) to[slots[j]] += weight;
+/* One side of a move: a row's weight goes onto a cluster's totals, or comes off them. */
+typedef struct {
+    const uint8_t *codes;
+    double *totals, weight;
+} transfer;
+
+/* A few columns at a time keep their places in registers, and touch different totals, so that no
+ * addition waits for the last. */
+static inline __attribute__((always_inline)) void add_levels(const cc_place *places, int fixed_n,
+                                                             bool fixed_wide, int64_t first_slot,
+                                                             const transfer *transfers,
+                                                             int64_t count) {
+    int64_t cells[COLUMNS_AT_ONCE], starts[COLUMNS_AT_ONCE];
+    for (int j = 0; j < fixed_n; j++)
+        cells[j] = places[j].plane * CC_TILE, starts[j] = first_slot + places[j].slot;
+    for (int64_t i = 0; i < count; i++) {
+        const transfer row = transfers[i];
+        int64_t slots[COLUMNS_AT_ONCE];
+        for (int j = 0; j < fixed_n; j++) {
+            const uint8_t *cell = row.codes + cells[j];
+            slots[j] = starts[j] + (fixed_wide ? cc_read_wide(cell, CC_TILE) : *cell);
+        }
+        for (int j = 0; j < fixed_n; j++) row.totals[slots[j]] += row.weight;
     }
-    for (; place < end; place++) {
-        const uint8_t *cell = codes + place->plane * CC_TILE;
-        const int64_t slot = place->slot + (place < wide ? *cell : cc_read_wide(cell, CC_TILE));
-        if (from) from[slot] -= weight;
-        if (to) to[slot] += weight;
+}
+
+static void move_levels(const cc_tally *tally, double *totals, const cc_moves *moves) {
+    const catclust_layout *layout = tally->table->layout;
+    transfer transfers[2 * CC_TILE];
+    int64_t n = 0, j = 0;
+    for (int64_t i = 0; i < moves->count; i++) {
+        const uint8_t *codes = cc_row_codes(tally->table, moves->rows[i]);
+        const double weight = cc_weight(tally->table->weights, moves->rows[i]);
+        if (moves->from[i] >= 0)
+            transfers[n++] = (transfer){codes, totals + moves->from[i] * tally->stride, -weight};
+        if (moves->to[i] >= 0)
+            transfers[n++] = (transfer){codes, totals + moves->to[i] * tally->stride, weight};
     }
+    for (int64_t i = 0; i < n; i++) transfers[i].totals[0] += transfers[i].weight;
+    const int64_t slots = tally->parts.slots;
+    for (; j + COLUMNS_AT_ONCE <= layout->n_narrow; j += COLUMNS_AT_ONCE)
+        add_levels(layout->places + j, COLUMNS_AT_ONCE, false, slots, transfers, n);
+    for (; j < layout->n_narrow; j++) add_levels(layout->places + j, 1, false, slots, transfers, n);
+    for (; j < layout->n_categories; j++)
+        add_levels(layout->places + j, 1, true, slots, transfers, n);
 }
 
 static inline void add_number(const cc_tally *tally, double *totals, int64_t j, double weight,
@@ -112,15 +137,11 @@ static inline void add_number(const cc_tally *tally, double *totals, int64_t j, 
 }
 
 static inline __attribute__((always_inline)) void
-move_cells(const cc_tally *shared, int64_t row, double weight, double *from, double *to) {
+move_numbers(const cc_tally *shared, int64_t row, double weight, double *from, double *to) {
     const cc_tally tally = *shared;
     const catclust_layout *layout = tally.table->layout;
     const cc_numbers numbers = cc_row_numbers(tally.table, row);
-    const int64_t slots = tally.parts.slots, m = layout->n_numbers;
-    if (from) from[0] -= weight;
-    if (to) to[0] += weight;
-    move_levels(layout, cc_row_codes(tally.table, row), weight, from ? from + slots : NULL,
-                to ? to + slots : NULL);
+    const int64_t m = layout->n_numbers;
     for (int64_t j = 0; j < m; j++) {
         const double x = cc_number(numbers, j);
         if (isnan(x)) continue;
@@ -154,34 +175,31 @@ static void add_entries(const cc_tally *tally, double *totals, int64_t row, doub
     }
 }
 
-void cc_tally_move_row(const cc_tally *tally, int worker, int64_t row, int32_t from, int32_t to) {
-    double *totals = tally->totals[worker], weight = cc_weight(tally->table->weights, row);
-    double *left = from >= 0 ? totals + from * tally->stride : NULL;
-    double *joined = to >= 0 ? totals + to * tally->stride : NULL;
-    if (left && joined)
-        move_cells(tally, row, weight, left, joined);
-    else if (joined)
-        move_cells(tally, row, weight, NULL, joined);
-    else if (left)
-        move_cells(tally, row, weight, left, NULL);
-    if (!tally->table->entries) return;
-    if (left) add_entries(tally, left, row, -1);
-    if (joined) add_entries(tally, joined, row, 1);
+void cc_tally_apply(const cc_tally *tally, int worker, const cc_moves *moves) {
+    const catclust_table *table = tally->table;
+    double *totals = tally->totals[worker];
+    move_levels(tally, totals, moves);
+    if (!table->layout->n_numbers && !table->entries) return;
+    for (int64_t i = 0; i < moves->count; i++) {
+        const int64_t row = moves->rows[i];
+        const double weight = cc_weight(table->weights, row);
+        double *left = moves->from[i] >= 0 ? totals + moves->from[i] * tally->stride : NULL;
+        double *joined = moves->to[i] >= 0 ? totals + moves->to[i] * tally->stride : NULL;
+        move_numbers(tally, row, weight, left, joined);
+        if (table->entries && left) add_entries(tally, left, row, -1);
+        if (table->entries && joined) add_entries(tally, joined, row, 1);
+    }
 }
 
 int cc_tally_move(const cc_tally *tally, int worker, int64_t tile, const int32_t *from,
                   const int32_t *to) {
-    const catclust_table *table = tally->table;
-    int count = cc_rows_in_tile(table->n_rows, tile), n_moved = 0;
+    const int count = cc_rows_in_tile(tally->table->n_rows, tile);
     if (!memcmp(from, to, (size_t)count * sizeof *to)) return 0;
-    uint8_t moved[CC_TILE];
-    for (int r = 0; r < count; r++) {
-        moved[n_moved] = (uint8_t)r;
-        n_moved += from[r] != to[r];
-    }
-    for (int i = 0; i < n_moved; i++)
-        cc_tally_move_row(tally, worker, tile * CC_TILE + moved[i], from[moved[i]], to[moved[i]]);
-    return n_moved;
+    cc_moves moves;
+    moves.count = 0;
+    for (int r = 0; r < count; r++) cc_note_move(&moves, tile * CC_TILE + r, from[r], to[r]);
+    cc_tally_apply(tally, worker, &moves);
+    return (int)moves.count;
 }
 
 static double total_at(const cc_tally *tally, int32_t cluster, int64_t at) {

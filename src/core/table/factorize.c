@@ -133,6 +133,7 @@ INLINE void number_words(cc_factor *self, size_t fixed_width, int64_t row, int64
     const char *bytes = self->chunks[self->chunk].data + self->chunk_row * stride;
     void *codes = self->codes;
     bool wide = self->wide;
+#pragma GCC unroll 4
     for (int64_t end = row + count; row < end; row++, bytes += stride) {
         uint64_t word = 0;
         memcpy(&word, bytes, fixed_width);

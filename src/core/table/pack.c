@@ -116,6 +116,8 @@ static void pack_tile(cc_worker worker, int64_t tile) {
     const cc_category *category = layout->categories;
     char *numbers = cc_row_numbers(self->table, first).first;
     double *magnitude = self->magnitudes + worker.id * layout->n_numbers;
+    /* A fresh page that is read before it is written faults twice, and interrupts every core. */
+    memset(cc_row_codes(self->table, first), 0, (size_t)layout->n_planes * CC_TILE);
     for (int64_t j = 0; j < layout->n_columns; j++) {
         if (layout->columns[j].role != CATCLUST_NUMERIC) {
             pack_codes(self, j, category++, first, count);

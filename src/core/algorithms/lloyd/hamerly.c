@@ -30,15 +30,14 @@ typedef struct {
 
 static int relabel(const cc_lloyd *lloyd, int worker, const int64_t *rows, int count,
                    const int32_t *labels, const double *margins) {
-    int n_moved = 0;
+    cc_moves moves;
+    moves.count = 0;
     for (int r = 0; r < count; r++) {
-        lloyd->margins[rows[r]] = margins[r];
-        if (lloyd->labels[rows[r]] == labels[r]) continue;
-        cc_tally_move_row(&lloyd->tally, worker, rows[r], lloyd->labels[rows[r]], labels[r]);
-        lloyd->labels[rows[r]] = labels[r];
-        n_moved++;
+        cc_note_move(&moves, rows[r], lloyd->labels[rows[r]], labels[r]);
+        lloyd->margins[rows[r]] = margins[r], lloyd->labels[rows[r]] = labels[r];
     }
-    return n_moved;
+    cc_tally_apply(&lloyd->tally, worker, &moves);
+    return (int)moves.count;
 }
 
 static int reassign_gathered(const cc_lloyd *lloyd, int worker, const int64_t *rows, int count) {

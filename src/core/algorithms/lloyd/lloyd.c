@@ -88,12 +88,18 @@ static double update(cc_lloyd *self) {
         cc_centre_from_summary(layout, self->summary, self->centres->background, self->centre);
         if (!memcmp(centre, self->centre, (size_t)width * sizeof *centre)) continue;
         movement += cc_squared_distance(centre, self->centre, width);
-        if (self->margins)
+        if (self->margins || cc_sum_is_count(&self->assigner->metric))
             self->shifts[c] = cc_centre_distance(layout, self->centres->kind, centre, self->centre);
         memcpy(centre, self->centre, (size_t)width * sizeof *centre);
         cc_assigner_set(self->assigner, c, centre);
     }
     return movement;
+}
+
+/* Where costs are counts, frequencies can move and yet leave every label and cost as it is. */
+static bool keeps_its_modes(const cc_lloyd *self) {
+    return cc_sum_is_count(&self->assigner->metric) &&
+           self->shifts[cc_argmax(self->shifts, self->centres->n_centres)] == 0;
 }
 
 /* Given the first four fields, allocates the rest but for the bounds. Returns cc_ok. */
@@ -125,6 +131,7 @@ static catclust_fit_result iterate(cc_lloyd *self, int32_t max_iterations, doubl
         bool is_last = update(self) <= tolerance;
         is_last |= ++result.n_iterations == max_iterations;
         self->run->progress = (double)result.n_iterations / max_iterations;
+        if (keeps_its_modes(self)) break;
         /* Only a full pass gives the costs, which the result and a refill need. */
         int64_t n_moved = self->margins && !is_last ? cc_reassign_doubtful(self) : 0;
         if (n_moved > 0 && first_empty(self) < 0) continue;

@@ -88,16 +88,19 @@ static void set_costs(cc_potentials *self, double cost, uint8_t count) {
         self->nearest[i] = cost;
 }
 
+static void level_tile(cc_worker worker, int64_t tile) {
+    const cc_potentials *self = worker.context;
+    if (self->nearest)
+        record(self, tile, self->full);
+    else if (self->priorities)
+        find_leader(self, tile);
+    else
+        self->sums[tile] = cc_rows_in_tile(self->table->n_rows, tile);
+}
+
 void cc_level_potentials(cc_potentials *self) {
     set_costs(self, 1, 1);
-    for (int64_t tile = 0; tile < self->table->n_tiles; tile++) {
-        if (self->nearest)
-            record(self, tile, self->full);
-        else if (self->priorities)
-            find_leader(self, tile);
-        else
-            self->sums[tile] = cc_rows_in_tile(self->table->n_rows, tile);
-    }
+    cc_parallel_for(self->run, cc_tile_job(self->blocks, self), level_tile);
 }
 
 void cc_forget_centres(cc_potentials *self) { set_costs(self, INFINITY, UINT8_MAX); }

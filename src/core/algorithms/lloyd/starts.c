@@ -107,10 +107,13 @@ static void density_tile(cc_worker worker, int64_t tile) {
         double sums[CC_BATCH];
         for (int r = 0; r < CC_BATCH; r++) sums[r] = 0x1p-30;
         for (int64_t j = 0; j < layout->n_categories; j++) {
-            const cc_category column = layout->categories[j];
-            const double *counts = self->scratch + column.slot;
-            for (int r = 0; r < CC_BATCH; r++)
-                sums[r] += counts[cc_read_code(&column, codes + first + r, CC_TILE)];
+            const uint8_t *cells = codes + layout->places[j].plane * CC_TILE + first;
+            const double *counts = self->scratch + layout->places[j].slot;
+            if (j < layout->n_narrow) {
+                for (int r = 0; r < CC_BATCH; r++) sums[r] += counts[cells[r]];
+                continue;
+            }
+            for (int r = 0; r < CC_BATCH; r++) sums[r] += counts[cc_read_wide(cells + r, CC_TILE)];
         }
         for (int r = 0; r < CC_BATCH; r++) densities[first + r] = first + r < count ? sums[r] : 0;
     }
