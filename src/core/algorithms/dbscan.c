@@ -33,20 +33,20 @@ static double weigh(const weighing *self, int64_t tile, cc_row_set rows) {
     return sum;
 }
 
-/* The search starts at the queries' own tile, where a sorted table has their neighbours, and ends
+/* The search starts at the queries' own strip, where a sorted table has their neighbours, and ends
  * once all are core. */
 static void weigh_batch(cc_worker worker, int64_t batch) {
     const weighing *self = worker.context;
     cc_range_filter *filter = &self->filters[worker.id];
     double sums[CC_BATCH] = {0};
     int n_loaded = cc_filter_load(filter, batch);
-    int64_t n_tiles = filter->reader->n_tiles, tile = batch * CC_BATCH / CC_TILE;
-    for (int64_t step = 0; step < n_tiles && filter->open; step++) {
-        CC_FOR_BITS(q, cc_filter_tile(filter, tile)) {
+    const int64_t own = batch * CC_BATCH / CC_STRIP * CC_STRIP_TILES;
+    const int64_t spans[2][2] = {{own, filter->reader->n_tiles}, {0, own}};
+    for (int span = 0; span < 2; span++) {
+        CC_FOR_NEAR(q, tile, filter, spans[span][0], spans[span][1]) {
             sums[q] += weigh(self, tile, filter->near[q]);
             if (sums[q] >= self->least) cc_filter_close(filter, q);
         }
-        if (++tile == n_tiles) tile = 0;
     }
     for (int q = 0; q < n_loaded; q++) self->is_core[batch * CC_BATCH + q] = sums[q] >= self->least;
 }
@@ -89,14 +89,13 @@ static void join_batch(cc_worker worker, int64_t batch) {
     int64_t roots[CC_BATCH];
     int n_loaded = cc_filter_load(filter, batch);
     for (int q = 0; q < n_loaded; q++) roots[q] = filter->reader->queries[q];
-    for (int64_t tile = 0, last = roots[n_loaded - 1] / CC_TILE; tile <= last; tile++) {
-        CC_FOR_BITS(q, cc_filter_tile(filter, tile)) {
-            int64_t root = roots[q], first = tile * CC_TILE;
-            CC_FOR_ROWS(r, filter->near[q])
-                if (cc_parent(self->parents, first + r) != root)
-                    root = cc_union(self->parents, root, first + r);
-            roots[q] = root;
-        }
+    const int64_t end = roots[n_loaded - 1] / CC_TILE + 1;
+    CC_FOR_NEAR(q, tile, filter, 0, end) {
+        int64_t root = roots[q], first = tile * CC_TILE;
+        CC_FOR_ROWS(r, filter->near[q])
+            if (cc_parent(self->parents, first + r) != root)
+                root = cc_union(self->parents, root, first + r);
+        roots[q] = root;
     }
 }
 

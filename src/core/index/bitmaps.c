@@ -127,10 +127,10 @@ void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader
     for (int64_t j = 0; j < bitmaps->n_columns; j++) {
         const cc_binned_column *column = &bitmaps->columns[j];
         int32_t code = cc_read_code(column->category, codes, CC_TILE);
-        seeker->chosen[n] = column->first_bin + bin_of(column, code);
+        seeker->chosen[n] = (column->first_bin + bin_of(column, code)) * (int64_t)sizeof(cc_strip);
         n += code != CC_MISSING;
     }
-    if (extra_bin) seeker->chosen[n++] = extra_bin;
+    if (extra_bin) seeker->chosen[n++] = extra_bin * (int64_t)sizeof(cc_strip);
     while (n % CC_ADDENDS) seeker->chosen[n++] = 0;
     seeker->n_chosen = n;
 }

@@ -2,6 +2,7 @@
  * a scan, a batch of queries at a time, or from a walk through the tree. */
 #include <math.h>
 
+#include "index/nearest.h"
 #include "index/range_filter.h"
 #include "index/route.h"
 #include "index/transposed.h"
@@ -17,8 +18,8 @@ static void count_batch(cc_worker worker, int64_t batch) {
     cc_range_filter *filter = &self->filters[worker.id];
     int64_t counts[CC_BATCH] = {0};
     int n_loaded = cc_filter_load(filter, batch);
-    for (int64_t tile = 0; tile < filter->reader->n_tiles; tile++)
-        CC_FOR_BITS(q, cc_filter_tile(filter, tile)) counts[q] += cc_count_rows(filter->near[q]);
+    CC_FOR_NEAR(q, tile, filter, 0, filter->reader->n_tiles)
+        counts[q] += cc_count_rows(filter->near[q]);
     for (int q = 0; q < n_loaded; q++) self->counts[batch * CC_BATCH + q] = counts[q];
 }
 
@@ -57,28 +58,26 @@ static cc_heap heap_of(const finding *self, int64_t i) {
     return (cc_heap){self->rows + start, self->distances + start, self->starts[i + 1] - start};
 }
 
-/* Rows come in order, so one that only ties with the top of the heap loses. */
-static void offer_tile(cc_range_filter *filter, int q, int64_t tile, cc_heap nearest) {
-    CC_FOR_ROWS(r, filter->near[q]) {
-        double distance = filter->distances[q][r];
-        if (distance < nearest.distances[0]) cc_replace_top(nearest, distance, tile * CC_TILE + r);
-    }
-    if (nearest.distances[0] < filter->bounds[q])
-        cc_filter_tighten(filter, q, nearest.distances[0]);
-}
-
+/* Rows come in order, so one that only ties with the furthest so far loses. */
 static void find_batch(cc_worker worker, int64_t batch) {
     const finding *self = worker.context;
     cc_range_filter *filter = &self->filters[worker.id];
-    cc_heap heaps[CC_BATCH];
-    int n_loaded = cc_filter_load(filter, batch);
+    cc_nearest nearest[CC_BATCH];
+    const int n_loaded = cc_filter_load(filter, batch);
     for (int q = 0; q < n_loaded; q++) {
-        cc_heap_clear(heaps[q] = heap_of(self, batch * CC_BATCH + q));
-        if (!heaps[q].size) cc_filter_close(filter, q);
+        const cc_heap out = heap_of(self, batch * CC_BATCH + q);
+        if (out.size)
+            cc_nearest_begin(&nearest[q], out);
+        else
+            cc_filter_close(filter, q);
     }
-    for (int64_t tile = 0; tile < filter->reader->n_tiles; tile++)
-        CC_FOR_BITS(q, cc_filter_tile(filter, tile)) offer_tile(filter, q, tile, heaps[q]);
-    for (int q = 0; q < n_loaded; q++) cc_heap_sort(heaps[q]);
+    const unsigned begun = filter->open;
+    CC_FOR_NEAR(q, tile, filter, 0, filter->reader->n_tiles) {
+        cc_nearest_offer(&nearest[q], worker.kernels,
+                         (cc_offers){filter->near[q], filter->distances[q], NULL, tile * CC_TILE});
+        if (nearest[q].last < filter->bounds[q]) cc_filter_tighten(filter, q, nearest[q].last);
+    }
+    CC_FOR_BITS(q, begun) cc_nearest_end(&nearest[q]);
 }
 
 static void find_walk(void *context, int worker, cc_walk *walk, int64_t i) {
@@ -150,9 +149,8 @@ static void vote_batch(cc_worker worker, int64_t batch) {
     cc_range_filter *filter = &self->filters[worker.id];
     int64_t k = self->n_clusters, *voters = self->voters + worker.id * CC_BATCH * k;
     int n_loaded = cc_filter_load(filter, batch);
-    for (int64_t tile = 0; tile < filter->reader->n_tiles; tile++)
-        CC_FOR_BITS(q, cc_filter_tile(filter, tile))
-            CC_FOR_ROWS(r, filter->near[q]) voters[q * k + self->labels[tile * CC_TILE + r]]++;
+    CC_FOR_NEAR(q, tile, filter, 0, filter->reader->n_tiles)
+        CC_FOR_ROWS(r, filter->near[q]) voters[q * k + self->labels[tile * CC_TILE + r]]++;
     for (int q = 0; q < n_loaded; q++)
         self->winners[batch * CC_BATCH + q] = take_winner(self, voters + q * k);
 }

@@ -79,71 +79,91 @@ void cc_filter_tighten(cc_range_filter *filter, int q, double bound) {
 }
 
 /* A row is at 0 from itself even if it has an unseen level, so no query skips its own strip. */
-static void enter_strip(cc_range_filter *filter, int64_t strip) {
+static void enter_strip(cc_range_filter *filter, int64_t strip, int64_t end_tile) {
     const cc_reader *reader = filter->reader;
-    const int64_t last = cc_min(strip | (MOST_AHEAD - 1), filter->bitmaps->n_strips - 1);
+    const int64_t last = cc_min(strip | (MOST_AHEAD - 1), (end_tile - 1) / CC_STRIP_TILES);
     const bool counts = filter->measures && filter->bitmaps->is_exact;
-    for (int t = 0; t < CC_STRIP_TILES; t++) filter->pending[t] = 0;
+    uint32_t pending = 0;
+    int64_t next = last + 1;
     CC_FOR_BITS(q, filter->open) {
         cc_cursor *own = &filter->cursors[q];
-        int64_t home = cc_reader_is_square(reader) ? reader->queries[q] / CC_STRIP : -1;
+        const int64_t home = cc_reader_is_square(reader) ? reader->queries[q] / CC_STRIP : -1;
         if (strip < filter->strip || own->strip < strip) {
             own->most_then = own->most, own->counters.n_bits = own->seeker.n_bits;
             own->strip = reader->kernels->seek(&own->seeker, strip,
                                                home >= strip ? cc_min(home, last) : last,
                                                &own->passed, counts ? own->counters.bits : NULL);
+            if (own->strip == home)
+                cc_include_row(own->passed.tiles, reader->queries[q] % CC_STRIP);
+            own->tiles = 0;
+            for (int t = 0; t < CC_STRIP_TILES; t++)
+                own->tiles |= (uint32_t)cc_any_row(own->passed.tiles[t]) << (t * CC_BATCH + q);
         }
-        if (own->strip != strip) continue;
-        if (strip == home) cc_include_row(own->passed.tiles, reader->queries[q] % CC_STRIP);
-        for (int t = 0; t < CC_STRIP_TILES; t++)
-            filter->pending[t] |= (unsigned)cc_any_row(own->passed.tiles[t]) << q;
+        pending |= own->strip == strip ? own->tiles : 0;
+        next = cc_min(next, cc_max(own->strip, strip + 1));
     }
-    filter->strip = strip;
+    filter->strip = strip, filter->next_strip = next, filter->pending = pending;
 }
 
-/* The counters of exact bitmaps give a few distances sooner than the cells do. */
-static void read_rows(cc_range_filter *filter, int q, int64_t tile, cc_row_set rows) {
+/* Keeps the candidates that are within the bound, and writes their distances. The counters of exact
+ * bitmaps give a few distances sooner than the cells do. */
+static cc_row_set measure_rows(cc_range_filter *filter, int q, int64_t tile, cc_row_set rows) {
     const cc_reader *reader = filter->reader;
     const cc_bitmaps *bitmaps = filter->bitmaps;
     double *out = filter->distances[q];
-    if (!bitmaps->is_exact || !cc_has_few_rows(rows, FEW_ROWS)) {
-        cc_read_rows(reader, q, tile, rows, out);
-        return;
+    if (!bitmaps || !bitmaps->is_exact || !cc_has_few_rows(rows, FEW_ROWS)) {
+        if (bitmaps) cc_read_rows(reader, q, tile, rows, out);
+        return cc_keep_below(reader->kernels, rows, out, &filter->bounds[q], false);
     }
     const int64_t own = reader->source.queries ? -1 : reader->queries[q];
     cc_cursor *cursor = &filter->cursors[q];
+    cc_row_set near = {0};
     CC_FOR_ROWS(r, rows) {
         const int64_t row = tile * CC_TILE + r;
-        out[r] =
-            row == own
-                ? 0
-                : bitmaps
-                      ->floors[cursor->most_then - cc_mismatches_to_spare(&cursor->counters, row)];
+        const int64_t mismatches =
+            cursor->most_then - cc_mismatches_to_spare(&cursor->counters, row);
+        out[r] = row == own ? 0 : bitmaps->floors[mismatches];
+        const uint64_t bit = (uint64_t)(out[r] < filter->bounds[q]) << r % 64;
+        near.words[0] |= r < 64 ? bit : 0, near.words[1] |= r < 64 ? 0 : bit;
     }
+    return near;
 }
 
-unsigned cc_filter_tile(cc_range_filter *filter, int64_t tile) {
+static unsigned filter_tile(cc_range_filter *filter, int64_t tile, unsigned pending) {
     const cc_reader *reader = filter->reader;
-    unsigned pending = filter->open, found = 0;
-    if (filter->bitmaps) {
-        if (tile / CC_STRIP_TILES != filter->strip) enter_strip(filter, tile / CC_STRIP_TILES);
-        pending &= filter->pending[tile % CC_STRIP_TILES];
-    } else if (pending) {
-        cc_read_distances(reader, tile, filter->distances);
-    }
+    unsigned found = 0;
+    if (!filter->bitmaps) cc_read_distances(reader, tile, filter->distances);
     CC_FOR_BITS(q, pending) {
         cc_row_set near = filter->eligible[tile];
         if (filter->search.skip_self && reader->queries[q] / CC_TILE == tile)
             cc_exclude_row(&near, reader->queries[q] % CC_TILE);
-        if (filter->bitmaps) {
+        if (filter->bitmaps)
             near = cc_rows_in_both(near, filter->cursors[q].passed.tiles[tile % CC_STRIP_TILES]);
-            if (filter->measures) read_rows(filter, q, tile, near);
-        }
-        if (filter->measures)
-            near = cc_keep_below(reader->kernels, near, filter->distances[q], &filter->bounds[q],
-                                 false);
+        if (filter->measures) near = measure_rows(filter, q, tile, near);
         filter->near[q] = near;
         found |= (unsigned)cc_any_row(near) << q;
     }
     return found;
+}
+
+bool cc_filter_next(cc_range_filter *filter, int64_t *tile, int64_t end) {
+    for (int64_t at = *tile; at < end && filter->open; at++) {
+        unsigned pending = filter->open;
+        if (filter->bitmaps) {
+            if (at / CC_STRIP_TILES != filter->strip) enter_strip(filter, at / CC_STRIP_TILES, end);
+            const uint32_t ahead = filter->pending >> at % CC_STRIP_TILES * CC_BATCH;
+            if (!ahead) {
+                at = filter->next_strip * CC_STRIP_TILES - 1;
+                continue;
+            }
+            const int skipped = __builtin_ctz(ahead) / CC_BATCH;
+            at += skipped;
+            pending &= ahead >> skipped * CC_BATCH;
+        }
+        if (at < end && (filter->found = filter_tile(filter, at, pending))) {
+            *tile = at;
+            return true;
+        }
+    }
+    return false;
 }

@@ -10,8 +10,9 @@ typedef struct {
     cc_strip passed;
     cc_counters counters; /* of those, if exact bitmaps are to give distances */
     int64_t most_then;    /* the mismatches that were allowed when they passed */
-    int64_t strip; /* that `passed` is of; none passed in those that it skipped to get there */
-    int64_t most;  /* mismatches allowed */
+    int64_t strip;  /* that `passed` is of; none passed in those that it skipped to get there */
+    int64_t most;   /* mismatches allowed */
+    uint32_t tiles; /* its bits of the filter's `pending`, once that reaches its strip */
     cc_seeker seeker;
 } cc_cursor;
 
@@ -22,13 +23,14 @@ typedef struct {
     cc_search search;           /* with n_queries filled in */
     const cc_row_set *eligible; /* per tile */
     bool measures;
-    unsigned open; /* the loaded queries that still want rows */
+    unsigned open, found; /* the loaded queries that still want rows, and that have just got some */
     double bounds[CC_BATCH];
 
     const cc_bitmaps *bitmaps; /* or null, and then the rest is unused */
     cc_cursor cursors[CC_BATCH];
-    int64_t strip;                    /* the one that was last filtered */
-    unsigned pending[CC_STRIP_TILES]; /* for each of its tiles, the queries that have candidates */
+    int64_t strip,
+        next_strip;   /* the last that was filtered; the first after it that may have rows */
+    uint32_t pending; /* bit tile * CC_BATCH + q: query q has candidates in that tile of it */
 } cc_range_filter;
 
 /* Whether a search, with its n_queries filled in, fits a source of so many queries. */
@@ -50,6 +52,12 @@ void cc_filter_tighten(cc_range_filter *filter, int q, double bound);
 
 static inline void cc_filter_close(cc_range_filter *filter, int q) { filter->open &= ~(1u << q); }
 
-/* Sets bit q of the result if loaded query q may have near rows in the tile. Only then are its
- * `near` and the distances of those rows defined. Tiles are quickest in rising order. */
-unsigned cc_filter_tile(cc_range_filter *filter, int64_t tile);
+/* Moves `tile` on to the first before `end` in which some queries have near rows, and tells if
+ * there is one. Only for those that it has `found` are `near` and the distances of those rows
+ * defined. */
+bool cc_filter_next(cc_range_filter *filter, int64_t *tile, int64_t end);
+
+/* Visits each loaded query with each of these tiles in which it has near rows, in rising order. */
+#define CC_FOR_NEAR(q, tile, filter, first, end)                                                   \
+    for (int64_t tile = (first); cc_filter_next(filter, &tile, end); tile++)                       \
+        CC_FOR_BITS(q, (filter)->found)

@@ -1,5 +1,6 @@
 #include "index/route.h"
 
+#include "index/nearest.h"
 #include "index/range_filter.h"
 
 enum {
@@ -56,38 +57,16 @@ uint64_t cc_walk_search(cc_walk *walk, const cc_search *search) {
     return 0;
 }
 
-static void walk_with_list(cc_walk *walk, const cc_search *search, cc_heap nearest) {
-    const int64_t last = nearest.size - 1;
-    cc_short_list list;
-    list.size = nearest.size;
-    /* Queries do not come in the order of their rows, so their results are far apart. */
-    __builtin_prefetch(nearest.distances, 1), __builtin_prefetch(nearest.distances + last, 1);
-    __builtin_prefetch(nearest.rows, 1), __builtin_prefetch(nearest.rows + last, 1);
-    for (int i = 0; i < CC_SHORT_LIST; i++) list.distances[i] = INFINITY, list.rows[i] = -1;
+void cc_walk_nearest(cc_walk *walk, const cc_search *search, cc_heap out) {
+    if (!out.size) return;
+    cc_nearest nearest;
+    cc_nearest_begin(&nearest, out);
     for (uint64_t near; (near = cc_walk_search(walk, search));) {
-        walk->reader->kernels->insert_nearest(&list, walk->distances, walk->rows, near);
-        if (list.rows[last] >= 0)
-            walk->limit = list.distances[last], walk->last_row = (int64_t)list.rows[last];
+        cc_nearest_offer(&nearest, walk->reader->kernels,
+                         (cc_offers){{{near}}, walk->distances, walk->rows});
+        if (nearest.last_row >= 0) walk->limit = nearest.last, walk->last_row = nearest.last_row;
     }
-    for (int64_t i = 0; i <= last; i++)
-        nearest.distances[i] = list.distances[i], nearest.rows[i] = (int64_t)list.rows[i];
-}
-
-static void walk_with_heap(cc_walk *walk, const cc_search *search, cc_heap nearest) {
-    cc_heap_clear(nearest);
-    for (uint64_t near; (near = cc_walk_search(walk, search));) {
-        CC_FOR_BITS(r, near)
-            if (cc_is_further(nearest, 0, walk->distances[r], walk->rows[r]))
-                cc_replace_top(nearest, walk->distances[r], walk->rows[r]);
-        if (nearest.rows[0] >= 0)
-            walk->limit = nearest.distances[0], walk->last_row = nearest.rows[0];
-    }
-    cc_heap_sort(nearest);
-}
-
-void cc_walk_nearest(cc_walk *walk, const cc_search *search, cc_heap nearest) {
-    if (nearest.size)
-        (nearest.size <= CC_SHORT_LIST ? walk_with_list : walk_with_heap)(walk, search, nearest);
+    cc_nearest_end(&nearest);
 }
 
 /* The work is counted and not timed, so a call always takes the same route. */

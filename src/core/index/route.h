@@ -29,4 +29,4 @@ void cc_walk_queries(cc_run *run, cc_walk *walks, cc_search search, cc_walk_task
 uint64_t cc_walk_search(cc_walk *walk, const cc_search *search);
 
 /* Ends a walk by finding its nearest rows, sorted as by cc_find_nearest. */
-void cc_walk_nearest(cc_walk *walk, const cc_search *search, cc_heap nearest);
+void cc_walk_nearest(cc_walk *walk, const cc_search *search, cc_heap out);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "table/row_set.h"
+
 enum {
     CC_LEAF = 32,       /* rows that one kernel call measures */
     CC_BOX_LANES = 4,   /* ranges are padded with zeros to a multiple of this */
@@ -37,3 +39,15 @@ typedef struct {
     _Alignas(64) double distances[CC_SHORT_LIST], rows[CC_SHORT_LIST];
     int64_t size;
 } cc_short_list;
+
+/* Rows at distances[r], for each chosen r. They are rows[r], or if that is null, first_row + r. */
+typedef struct {
+    cc_row_set chosen;
+    const double *distances;
+    const int32_t *rows;
+    int64_t first_row;
+} cc_offers;
+
+static inline int64_t cc_offered_row(const cc_offers *offers, int r) {
+    return offers->rows ? offers->rows[r] : offers->first_row + r;
+}

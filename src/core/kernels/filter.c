@@ -4,30 +4,42 @@
 
 enum { STRIP_VECTORS = sizeof(cc_strip) / CC_VECTOR_BYTES, PAIR = 2 };
 
-/* Adds two bits to a third in every position, and returns the carries. */
-INLINE vmask add_bits(vmask *sum, vmask a, vmask b) {
-    vmask odd = a ^ b, carries = (a & b) | (odd & *sum);
-    *sum ^= odd;
-    return carries;
+/* Two bits of one weight, as one of them and their parity. In that form two full adders take eight
+ * operations and not ten (Demenkov, Kojevnikov, Kulikov and Yaroslavtsev, 2010). */
+typedef struct {
+    vmask one, parity;
+} bit_pair;
+
+/* Adds four bits to a fifth in every position, and returns the two carries. */
+INLINE bit_pair add_four(vmask *sum, bit_pair a, bit_pair b) {
+    const vmask first = a.parity | (a.one ^ *sum), between = a.parity ^ *sum;
+    const vmask second = ~b.parity & (b.one ^ between);
+    *sum = between ^ b.parity;
+    return (bit_pair){first ^ between, first ^ second};
 }
 
-/* Harley and Seal's tree: adds eight bitmaps to the three lowest bits, and returns the carries. */
-INLINE vmask add_eight(vmask low[3], const vmask *bitmaps, const int64_t *chosen) {
-    vmask twos[2], fours[2];
-    UNROLLED for (int half = 0; half < 2; half++) {
-        UNROLLED for (int i = 0; i < 2; i++, chosen += 2)
-            twos[i] = add_bits(&low[0], bitmaps[chosen[0] * STRIP_VECTORS],
-                               bitmaps[chosen[1] * STRIP_VECTORS]);
-        fours[half] = add_bits(&low[1], twos[0], twos[1]);
-    }
-    return add_bits(&low[2], fours[0], fours[1]);
+INLINE bit_pair load_pair(const char *bitmaps, const int64_t *chosen) {
+    vmask one = *(const vmask *)(bitmaps + chosen[0]);
+    return (bit_pair){one, one ^ *(const vmask *)(bitmaps + chosen[1])};
+}
+
+/* Adds eight bitmaps to the three lowest bits, and returns the carries. */
+INLINE vmask add_eight(vmask low[3], const char *bitmaps, const int64_t *chosen) {
+    bit_pair twos[2];
+    UNROLLED for (int i = 0; i < 2; i++, chosen += 4)
+        twos[i] = add_four(&low[0], load_pair(bitmaps, chosen), load_pair(bitmaps, chosen + 2));
+    const bit_pair fours = add_four(&low[1], twos[0], twos[1]);
+    const vmask carries = (fours.parity & low[2]) | (~fours.parity & fours.one);
+    low[2] ^= fours.parity;
+    return carries;
 }
 
 /* Writes the rows whose counters do not overflow, for two vectors of a strip. */
 INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmask *starts,
                        int n_high, vmask *passed, vmask *counters) {
     enum { COLUMNS_PER_LOOK = 4 * CC_ADDENDS };
-    const vmask *ahead = bitmaps + CC_STRIPS_AHEAD * seeker->n_bins * STRIP_VECTORS;
+    const char *ahead = (const char *)(bitmaps + CC_STRIPS_AHEAD * seeker->n_bins * STRIP_VECTORS);
+    OPAQUE(ahead);
     vmask low[PAIR][3], high[PAIR][CC_MOST_COUNTER_BITS], over[PAIR] = {0};
     UNROLLED for (int v = 0; v < PAIR; v++) {
         UNROLLED for (int bit = 0; bit < 3; bit++) low[v][bit] = starts[bit * STRIP_VECTORS + v];
@@ -35,9 +47,9 @@ INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmas
     }
     for (int64_t j = 0; j < seeker->n_chosen; j += CC_ADDENDS) {
         UNROLLED for (int i = 0; i < CC_ADDENDS; i++)
-            __builtin_prefetch(ahead + seeker->chosen[j + i] * STRIP_VECTORS);
+            __builtin_prefetch(ahead + seeker->chosen[j + i]);
         UNROLLED for (int v = 0; v < PAIR; v++) {
-            vmask carries = add_eight(low[v], bitmaps + v, seeker->chosen + j);
+            vmask carries = add_eight(low[v], (const char *)(bitmaps + v), seeker->chosen + j);
             for (int bit = 0; bit < n_high; bit++) {
                 high[v][bit] ^= carries;
                 carries &= ~high[v][bit];

@@ -38,7 +38,7 @@ enum { CC_ADDENDS = 8, CC_MOST_COUNTER_BITS = 32, CC_STRIPS_AHEAD = 2 };
 typedef struct {
     const cc_strip *strips; /* [strip][bin], and CC_STRIPS_AHEAD more to be prefetched */
     int64_t n_bins;
-    int64_t *chosen, n_chosen; /* a multiple of CC_ADDENDS */
+    int64_t *chosen, n_chosen; /* bins, as offsets in bytes; a multiple of CC_ADDENDS of them */
     int n_bits;                /* at least 3 */
     cc_strip *starts;          /* [strip][bit] */
     int64_t starts_per_strip;  /* 0 if all strips start alike */
@@ -70,9 +70,7 @@ typedef struct cc_kernels {
     void (*floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t first,
                    double floors[2]);
 
-    /* Offers the list rows[r] at distances[r], for each bit r of `chosen`. */
-    void (*insert_nearest)(cc_short_list *list, const double *distances, const int32_t *rows,
-                           uint64_t chosen);
+    void (*insert_nearest)(cc_short_list *list, const cc_offers *offers);
 
     /* Returns the first strip in which some row passes, or else `last`, and gives those rows.
      * `counters` is null, or gets theirs, as a strip for each bit. */

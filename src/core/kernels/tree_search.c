@@ -61,14 +61,13 @@ void KERNEL(floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t fi
 }
 
 /* No branch depends on where a row goes, which cannot be foreseen. */
-INLINE void insert_nearest(cc_short_list *list, const double *distances, const int32_t *rows,
-                           uint64_t chosen, int64_t n_vectors) {
+INLINE void insert_nearest(cc_short_list *list, const cc_offers *offers, int64_t n_vectors) {
     vreal listed[CC_SHORT_LIST / LANES], listed_rows[CC_SHORT_LIST / LANES];
     UNROLLED for (int64_t v = 0; v < n_vectors; v++)
         listed[v] = ((vreal *)list->distances)[v], listed_rows[v] = ((vreal *)list->rows)[v];
-    for (; chosen; chosen &= chosen - 1) {
-        const int r = __builtin_ctzll(chosen);
-        const vreal distance = splat(distances[r]), row = splat(rows[r]);
+    CC_FOR_ROWS(r, offers->chosen) {
+        const vreal distance = splat(offers->distances[r]);
+        const vreal row = splat((double)cc_offered_row(offers, r));
         vreal pushed = distance, pushed_rows = row;
         UNROLLED for (int64_t v = 0; v < n_vectors; v++) {
             const vreal own = listed[v], own_rows = listed_rows[v];
@@ -85,16 +84,15 @@ INLINE void insert_nearest(cc_short_list *list, const double *distances, const i
 }
 
 /* The shorter lists stay in registers. */
-void KERNEL(insert_nearest)(cc_short_list *list, const double *distances, const int32_t *rows,
-                            uint64_t chosen) {
+void KERNEL(insert_nearest)(cc_short_list *list, const cc_offers *offers) {
     if (list->size <= 4)
-        insert_nearest(list, distances, rows, chosen, 4 / LANES);
+        insert_nearest(list, offers, 4 / LANES);
     else if (list->size <= 8)
-        insert_nearest(list, distances, rows, chosen, 8 / LANES);
+        insert_nearest(list, offers, 8 / LANES);
     else if (list->size <= 12)
-        insert_nearest(list, distances, rows, chosen, 12 / LANES);
+        insert_nearest(list, offers, 12 / LANES);
     else if (list->size <= 20)
-        insert_nearest(list, distances, rows, chosen, 20 / LANES);
+        insert_nearest(list, offers, 20 / LANES);
     else
-        insert_nearest(list, distances, rows, chosen, CC_SHORT_LIST / LANES);
+        insert_nearest(list, offers, CC_SHORT_LIST / LANES);
 }

@@ -26,10 +26,21 @@ static inline uint64_t *cc_strip_word(cc_strip *strip, int64_t row) {
         for (int bit = __builtin_ctzll(bit##_left), bit##_once = 1; bit##_once; bit##_once = 0)
 
 #define CC_FOR_ROWS(r, set)                                                                        \
-    for (int r##_word = 0; r##_word < CC_TILE_WORDS; r##_word++)                                   \
-        for (uint64_t r##_left = (set).words[r##_word]; r##_left; r##_left &= r##_left - 1)        \
-            for (int r = 64 * r##_word + __builtin_ctzll(r##_left), r##_once = 1; r##_once;        \
-                 r##_once = 0)
+    for (cc_row_set r##_left = (set); cc_any_row(r##_left); cc_drop_first_row(&r##_left))          \
+        for (int r = cc_first_row(r##_left), r##_once = 1; r##_once; r##_once = 0)
+
+/* Neither branches on which word has the row, since in a sparse set that cannot be foreseen. */
+_Static_assert(CC_TILE_WORDS == 2, "a row set is a low and a high word");
+
+static inline int cc_first_row(cc_row_set set) {
+    const uint64_t is_high = set.words[0] == 0;
+    return 64 * (int)is_high + __builtin_ctzll(set.words[0] | (set.words[1] & -is_high));
+}
+
+static inline void cc_drop_first_row(cc_row_set *set) {
+    set->words[1] &= set->words[1] - (set->words[0] == 0);
+    set->words[0] &= set->words[0] - 1;
+}
 
 /* The rows below `end`, which may be any number. */
 static inline cc_row_set cc_rows_below(int64_t end) {

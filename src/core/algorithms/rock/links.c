@@ -41,15 +41,14 @@ static void scan_for_neighbours(cc_worker worker, int64_t task) {
     cc_range_filter *filter = &self->links->filters[worker.id];
     int64_t batch = self->first / CC_BATCH + task;
     cc_filter_load(filter, batch);
-    for (int64_t tile = 0; tile < self->n_tiles; tile++) {
-        CC_FOR_BITS(q, cc_filter_tile(filter, self->first / CC_TILE + tile)) {
-            int64_t i = batch * CC_BATCH + q - self->first;
-            if (i < 0 || i >= self->n) continue;
-            cc_row_set near = cc_rows_in_both(
-                filter->near[q], cc_rows_below(self->offset + self->n - tile * CC_TILE));
-            neighbours_of(self, i)[tile] = near = cc_rows_from(near, self->offset - tile * CC_TILE);
-            self->links->degrees[i] += cc_count_rows(near);
-        }
+    const int64_t first_tile = self->first / CC_TILE;
+    CC_FOR_NEAR(q, at, filter, first_tile, first_tile + self->n_tiles) {
+        const int64_t i = batch * CC_BATCH + q - self->first, tile = at - first_tile;
+        if (i < 0 || i >= self->n) continue;
+        cc_row_set near = cc_rows_in_both(filter->near[q],
+                                          cc_rows_below(self->offset + self->n - tile * CC_TILE));
+        neighbours_of(self, i)[tile] = near = cc_rows_from(near, self->offset - tile * CC_TILE);
+        self->links->degrees[i] += cc_count_rows(near);
     }
 }
 
