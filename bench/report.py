@@ -23,18 +23,18 @@ def _figure(value):
 
 
 def ratio(value, missed=False):
-    return f"{_figure(value)}x{MISSED * missed}"
+    return f"{_figure(value)}x{MISSED * bool(missed)}"
 
 
 def speed_row(job, seconds, peer, peer_seconds, must, aim):
     gain = peer_seconds / seconds
     named = {"must": must, "aim": aim}
-    targets = [f"{name} {x:g}x{MISSED * (gain < x)}" for name, x in named.items() if x]
+    targets = [f"{name} {x:g}x{MISSED * bool(gain < x)}" for name, x in named.items() if x]
     return [job, peer, duration(peer_seconds), duration(seconds), ratio(gain), *targets]
 
 
 def limit_row(job, value, most, unit):
-    return [job, f"{_figure(value)}{unit}", f"limit {most:g}{unit}{MISSED * (value > most)}"]
+    return [job, f"{_figure(value)}{unit}", f"limit {most:g}{unit}{MISSED * bool(value > most)}"]
 
 
 def _merge(text, name, fresh):

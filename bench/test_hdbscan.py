@@ -67,3 +67,17 @@ def test_automatic_settings(require, n_rows):
     best = max(score(*settings) for settings in product(sizes, [5, 10, 20]))
     title = f"`HDBSCAN()`, ARI below the best of 12 settings on {n_rows:,} planted rows"
     require(title, best - score(), 0.05, "")
+
+
+@pytest.mark.parametrize("method", [cc.DBSCAN, cc.HDBSCAN])
+def test_gaps_cost_little(require, method):
+    def score(missing):
+        found = []
+        for (n_nominal, n_numeric), seed in product([(10, 0), (2, 2), (0, 4), (6, 3)], range(3)):
+            shape = {"n_nominal": n_nominal, "n_numeric": n_numeric, "noise": 0.05}
+            X, y = cc.datasets.make_clusters(2000, 4, **shape, missing=missing, random_state=seed)
+            found.append(adjusted_rand_score(y, method().fit_predict(X)))
+        return np.mean(found)
+
+    lost = score(0) - min(score(missing) for missing in (0.03, 0.1))
+    require(f"`{method.__name__}()`, ARI lost to 3% or 10% gaps in planted rows", lost, 0.05, "")

@@ -224,5 +224,5 @@ def test_a_bad_setting_is_named(name, value):
 def test_a_row_that_bridges_all_clusters_is_named_as_the_cause():
     rows = [[level, "same"] for level in "ab" * 10] + [[None, "same"]]
     with pytest.warns(cc.DataWarning, match="missing in 1 of the rows"):
-        assert cc.HDBSCAN().fit(rows).n_clusters_ == 0
-    assert cc.HDBSCAN().fit(rows[:-1]).n_clusters_ == 2
+        assert cc.HDBSCAN(5).fit(rows).n_clusters_ == 0
+    assert cc.HDBSCAN().fit(rows).n_clusters_ == 2

@@ -3,16 +3,18 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from catclust._checks import check_count, check_real, is_auto
 from catclust._distance.k_distance import sample_k_distances
+from catclust._fit.bridges import without_bridges
 from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._knee import knee
 from catclust._native.density import dbscan
 from catclust._numeric import row_weight
 from catclust._report import progress
 from catclust._table.schema import Schema
-from catclust._typing import Labels
+from catclust._typing import Labels, TableLike
 
 _QUICKER = "Fit a sample and predict the other rows, or use KPrototypes, which takes linear time."
 _CURVE_ROWS = 4096
@@ -30,7 +32,8 @@ class DBSCAN(DistanceClusterer):
     Parameters
     ----------
     eps : float or "auto"
-        "auto" takes the knee of the rows' sorted distances to their `min_samples`-th neighbour.
+        "auto" takes the knee of the rows' sorted distances to their `min_samples`-th neighbour. It
+        also keeps rows with gaps from joining clusters, by labelling them as it does new rows.
     min_samples : int
         With a given `eps` it is a total weight, as in scikit-learn. With "auto" it counts rows, so
         a factor that all the weights share changes nothing.
@@ -71,6 +74,10 @@ class DBSCAN(DistanceClusterer):
         self.metric = metric
         self.verbose = verbose
         self.schema = schema
+
+    def _prepare(self, X: TableLike, sample_weight: ArrayLike | None) -> Distances:
+        distances = super()._prepare(X, sample_weight)
+        return without_bridges(distances) if is_auto("eps", self.eps) else distances
 
     def _cluster(self, distances: Distances) -> Labels:
         least = check_count("min_samples", self.min_samples)

@@ -4,14 +4,16 @@ import math
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from catclust._checks import check_choice, check_count, check_flag, is_auto
+from catclust._fit.bridges import without_bridges
 from catclust._fit.distances import DistanceClusterer, Distances
 from catclust._native.density import hdbscan
 from catclust._numeric import row_weight
 from catclust._report import progress, warn
 from catclust._table.schema import Schema
-from catclust._typing import Array, Floats, Labels
+from catclust._typing import Array, Floats, Labels, TableLike
 
 _QUICKER = "Fit a sample and predict the other rows, or use KPrototypes, which takes linear time."
 _FEW_ROWS = 5  # bench/test_hdbscan.py holds the automatic settings to their alternatives
@@ -32,7 +34,8 @@ class HDBSCAN(DistanceClusterer):
     min_cluster_size : int or "auto"
         The fewest rows that make a cluster. Whole-number weights are copies of a row, unless every
         row would then be a cluster by itself. "auto" is half the square root of the number of rows,
-        and at least 5; a factor that all the weights share then changes nothing.
+        and at least 5; a factor that all the weights share then changes nothing. It also keeps
+        rows with gaps from joining clusters, by labelling them as it does new rows.
     min_samples : int, optional
         A row's core distance reaches this many rows, itself included. More gives smoother clusters
         and more noise, and takes longer. By default it is `min_cluster_size`, or 5 with "auto".
@@ -53,7 +56,7 @@ class HDBSCAN(DistanceClusterer):
     n_clusters_, min_cluster_size_ : int
     probabilities_ : ndarray of shape (n_rows,)
         The strength of each row's membership: 1 if it lasts as long as its cluster, and 0 for noise
-        or a row that the fit left out.
+        or a row that was labelled as a new one.
     condensed_tree_ : record array
         A ``child`` of weight ``child_size`` leaves its ``parent`` at ``lambda_val``, which is 1 /
         distance. Nodes below n_rows are rows, n_rows is the root, and parents precede children.
@@ -89,6 +92,11 @@ class HDBSCAN(DistanceClusterer):
         self.verbose = verbose
         self.schema = schema
 
+    def _prepare(self, X: TableLike, sample_weight: ArrayLike | None) -> Distances:
+        distances = super()._prepare(X, sample_weight)
+        is_automatic = is_auto("min_cluster_size", self.min_cluster_size)
+        return without_bridges(distances) if is_automatic else distances
+
     def _cluster(self, distances: Distances) -> Labels:
         method = check_choice(
             "cluster_selection_method", self.cluster_selection_method, ["eom", "leaf"]
@@ -104,7 +112,7 @@ class HDBSCAN(DistanceClusterer):
                 leaves=method == "leaf",
                 allow_root=allow_root,
             )
-        if labels.max() < 1:
+        if labels.max() < 1 and not is_auto("min_cluster_size", self.min_cluster_size):
             _warn_of_bridges(distances, size)
         self.min_cluster_size_ = size
         self.probabilities_ = np.zeros(distances.n_given)
@@ -142,7 +150,8 @@ def _warn_of_bridges(distances: Distances, min_cluster_size: int) -> None:
         warn(
             f"HDBSCAN found no separate clusters, and half or more of the cells are missing in "
             f"{n_thin:,} of the rows. Such a row is near to all that agree with its few cells, so "
-            "it can join clusters. Fit the complete rows and predict the others."
+            "it can join clusters. Fit the complete rows and predict the others, as "
+            'min_cluster_size="auto" does.'
         )
 
 

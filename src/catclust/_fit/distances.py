@@ -30,6 +30,13 @@ class Distances(Sample):
     table: Table | None = None
     tiles: Tiles | None = None
 
+    @classmethod
+    def of(cls, sample: Sample, metric: Metric, table: Table) -> "Distances":
+        """Pack the table of a sample's rows."""
+        tiles = metric.space.pack(table)
+        source = metric.source(tiles)
+        return cls(sample.left_out, sample.n_given, source, table.weights, metric, table, tiles)
+
     @cached_property
     def n_cells(self) -> Array | None:
         """Each row's observed cells in the columns that count, or None if there is no gap."""
@@ -70,6 +77,14 @@ class Distances(Sample):
             return open_rectangle(rows_of(self.source.matrix, rows).T, len(rows))
         return self.metric.source(self.tiles.take(rows), self.tiles)
 
+    def only(self, is_kept: Mask) -> "Distances":
+        """Leave out more rows of a table. The metric stays that of them all."""
+        assert self.metric is not None
+        assert self.table is not None
+        table = self.table.take(np.flatnonzero(is_kept))
+        left_out = np.union1d(self.left_out, self.rows[~is_kept])
+        return Distances.of(Sample(left_out, self.n_given), self.metric, table)
+
     def keep(self, rows: Array, labels: Array | None = None, **rule: Any) -> Exemplars:
         """Copy some of the source's rows for the model to keep, with a label for each."""
         table = None if self.table is None else self.table.take(rows)
@@ -85,12 +100,7 @@ def measure(
         training = estimator._encode(
             X, sample_weight, METRICS[name].reading, blocks=METRICS[name].blocks
         )
-        table, metric = training.table, Metric.fit(name, training.table)
-        tiles = metric.space.pack(table)
-        source = metric.source(tiles)
-        return Distances(
-            training.left_out, training.n_given, source, table.weights, metric, table, tiles
-        )
+        return Distances.of(training, Metric.fit(name, training.table), training.table)
     source = open_distances(X)
     n_given = estimator.n_features_in_ = source.n_rows
     weights = check_weights(sample_weight, n_given)
