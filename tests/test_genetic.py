@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import make_blobs
 
 import catclust as cc
-from catclust._model.centres import Centres, global_centroid
+from catclust._model.centres import Centres
 from catclust._native.genetic import Population
 from catclust._table.space import Space
 from tests import oracles
@@ -68,7 +68,7 @@ def populated(seed, limits, missing):
     table = cc.encode(X)
     space = Space(table.schema, "plain")
     rows = Centres.of_rows(space, "means", table).values
-    population = Population(space.pack(table), global_centroid(space), 12, *limits)
+    population = Population(space.pack(table), space.centroid, 12, *limits)
     population.n_centres[:] = rng.integers(limits[0], limits[1] + 1, size=12)
     population.values[:] = rows[rng.permutation(300)[: 12 * limits[1]].reshape(12, -1)]
     return X, space, rows, population
@@ -165,7 +165,7 @@ def test_small_cases():
 def test_ctrl_c(k):
     table = cc.encode(np.random.default_rng(0).random((100_000, 5)))
     space = Space(table.schema, "plain")
-    population = Population(space.pack(table), global_centroid(space), 300, k, k)
+    population = Population(space.pack(table), space.centroid, 300, k, k)
     population.values[:] = np.random.default_rng(1).random((k, 5))
     with interrupted():
         population.score()

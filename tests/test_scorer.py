@@ -39,7 +39,6 @@ def test_records_and_batches_get_the_labels_of_predict(name):
     assert len(set(expected)) > 1
     assert (scorer.names, scorer.n_clusters) == (tuple(X), model.n_clusters_)
     assert_array_equal(list(map(scorer.predict, rows)), expected)
-    assert_array_equal(scorer.score_rows(rows)[0], expected)
     assert_array_equal(scorer.predict_arrow(pa.table(X).select(list(X)[:0:-1])), expected)
     assert_array_equal(scorer.predict_arrow(pl.DataFrame(X)), expected)
     assert_array_equal(scorer.predict_arrow(pa.record_batch(X).slice(131)), expected[131:])

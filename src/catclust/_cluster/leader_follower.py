@@ -12,7 +12,7 @@ from catclust._cluster.maps.grouping import tightening
 from catclust._fit import streams
 from catclust._fit.base import Training
 from catclust._fit.centres import CentreClusterer
-from catclust._model.centres import Centres, global_centroid, require_memory_for_centres
+from catclust._model.centres import Centres, require_memory_for_centres
 from catclust._native import maps as native
 from catclust._native.table import Tiles
 from catclust._numeric import row_weight, total_cost
@@ -120,7 +120,7 @@ class LeaderFollower(CentreClusterer):
 
     def _follow(self, space: Space, tiles: Tiles, values: Floats) -> tuple[Centres, Floats]:
         """Make the pass, doubling the room for centres whenever it runs out."""
-        weights, centroid = self._weights_, global_centroid(space)
+        weights, centroid = self._weights_, space.centroid
         row, count = 0, len(values)
         while row < len(tiles):
             room = min(max(count, _CAPACITY), len(tiles) - row)
@@ -136,7 +136,7 @@ def _default_threshold(space: Space, table: Table, rate: float | None) -> float:
     """Try a ladder of thresholds on a sample, down to one that gives too many clusters."""
     n_rows = round(min(table.total_weight / row_weight(table.weights), 2**40))
     sample = space.pack(_sample(table, n_rows))
-    centroid, most = global_centroid(space), min(_CAPACITY, math.isqrt(2 * n_rows))
+    centroid, most = space.centroid, min(_CAPACITY, math.isqrt(2 * n_rows))
 
     def mean_cost(values: Floats) -> float:
         return float(Centres(space, "means", values).nearest(sample)[1].mean())

@@ -24,7 +24,7 @@ def estimate(prior: Prior, summaries: Summaries, extra: Floats | float = 0) -> M
         observed, pooled, slots = summaries.weights[:, None], summaries.values, space.slots
         (sums,), (raw,) = slots.blocks(summaries.counts), slots.block_squares(summaries.counts)
         squares = np.maximum(raw - sums**2 / np.maximum(observed, LEAST_PROBABILITY), 0)
-    values = native.from_summaries(space.layout, pooled, prior.centroid)
+    values = native.from_summaries(space.layout, pooled, prior.space.centroid)
     variances = _variances(prior, slice(None), squares, observed, pseudo)
     sizes = Summaries(space, smoothed).weights
     return Mixture(prior, sizes / sizes.sum(), values, variances)

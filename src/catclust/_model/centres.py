@@ -42,11 +42,6 @@ def require_memory_for_responsibilities(n_rows: int, n_clusters: int) -> None:
     )
 
 
-def global_centroid(space: Space) -> Floats:
-    """Give the centre of the whole fitted table."""
-    return space.centroid.copy()
-
-
 class CentreModel(Model):
     """A model in which each cluster has a centre, and each row a cost."""
 
@@ -92,7 +87,7 @@ class Centres(CentreModel):
         return cls(
             space,
             kind,
-            native.from_summaries(space.layout, summaries.values, global_centroid(space)),
+            native.from_summaries(space.layout, summaries.values, space.centroid),
         )
 
     @classmethod
@@ -226,7 +221,7 @@ class Centres(CentreModel):
         """Restate the centres in another fit's space, with their frequencies where it has them."""
         transfer = Transfer.between(self.space, space)
         if transfer.is_complete:
-            moved = Centres(space, kind, np.tile(global_centroid(space), (len(self), 1)))
+            moved = Centres(space, kind, np.tile(space.centroid, (len(self), 1)))
         else:
             moved = Centres.of_rows(space, kind, self.decode())
         transfer.carry_levels(self.values, moved.values)

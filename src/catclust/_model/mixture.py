@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from catclust._model.block_classes import bernoulli_costs, gaussian_costs
-from catclust._model.centres import CentreModel, Centres, global_centroid
+from catclust._model.centres import CentreModel, Centres
 from catclust._model.covariances import Covariances
 from catclust._model.prior import Prior
 from catclust._native.mixture import EStep
@@ -80,7 +80,7 @@ class Mixture(CentreModel):
         if self.moments is None:
             return self.centres, self.variances
         plain = Space(space.schema, "standard")
-        centres = Centres(plain, "means", np.tile(global_centroid(plain), (self.n_clusters, 1)))
+        centres = Centres(plain, "means", np.tile(plain.centroid, (self.n_clusters, 1)))
         variances = self._carry(centres)
         numbers = [plain.number_positions.index(t.position) for t in space.transforms]
         centres.means[:, numbers], variances[:, numbers] = self.moments.transpose(2, 0, 1)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catclust._model.centres import global_centroid
 from catclust._model.summaries import Summaries
 from catclust._state import State, cached_property
 from catclust._table.binning import tally_values
@@ -102,15 +101,10 @@ class Prior(State):
         return np.isin(self.owners[1], self.ratings) if self.ratings else self.floors < 0
 
     @cached_property
-    def centroid(self) -> Floats:
-        """The centre of the whole table."""
-        return global_centroid(self.space)
-
-    @cached_property
     def average_row(self) -> Floats:
         """The summary of a row of weight 1 with the table's level frequencies and no numbers."""
         row = Summaries(self.space, np.zeros((1, self.space.slots.summary_width)))
-        row.weights[:], row.counts[:] = 1, self.space.slots.categories(self.centroid)
+        row.weights[:], row.counts[:] = 1, self.space.slots.categories(self.space.centroid)
         return row.values
 
     @cached_property

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from catclust._machine import require_memory
 from catclust._model.base import Model
-from catclust._model.centres import CentreKind, Centres, global_centroid
+from catclust._model.centres import CentreKind, Centres
 from catclust._model.summaries import Summaries
 from catclust._native import eccas as native
 from catclust._native.table import Tiles
@@ -48,7 +48,7 @@ def grid_of(space: Space, n_intervals: int) -> native.Grid:
     origins, units = space.origins_and_units
     lows = (np.array([c.low for c in space.numeric]) - origins) / units
     spans = np.array([(c.high - c.low) * (c.weight > 0) for c in space.numeric]) / units
-    means = space.slots.numbers(global_centroid(space))
+    means = space.slots.numbers(space.centroid)
     return native.Grid(space.layout, n_intervals, lows, spans, means)
 
 
@@ -80,7 +80,7 @@ class ClassClusters(State):
             space.layout,
             self.kind,
             self.centres.values,
-            global_centroid(space),
+            space.centroid,
             self.relevance,
             past,
             self.classes,

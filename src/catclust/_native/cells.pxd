@@ -1,28 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 
-cdef extern from "catclust/value.h" nogil:
-    ctypedef enum catclust_value_type:
-        CATCLUST_VALUE_NULL
-        CATCLUST_VALUE_NUMBER
-        CATCLUST_VALUE_INTEGER
-        CATCLUST_VALUE_BOOLEAN
-        CATCLUST_VALUE_TEXT
-        CATCLUST_VALUE_DATE
-        CATCLUST_VALUE_DATETIME
-        CATCLUST_VALUE_INSTANT
-        CATCLUST_VALUE_TIME
-        CATCLUST_VALUE_DURATION
-        CATCLUST_VALUE_LIST
-        CATCLUST_VALUE_PERIOD
+from catclust._native.core cimport catclust_value
 
-    ctypedef struct catclust_value:
-        catclust_value_type type
-        int32_t nanoseconds
-        double number
-        int64_t integer
-        const char *text
-        const catclust_value *items
-        int64_t length
 
 cdef extern from "cells/levels.h" nogil:
     const int CC_DEEPEST_LIST

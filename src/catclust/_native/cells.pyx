@@ -7,6 +7,9 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int32_t, int64_t
 
+from catclust._native cimport core
+from catclust._native.core cimport catclust_value
+
 import sys
 from datetime import datetime, timezone
 from decimal import Decimal
@@ -60,22 +63,22 @@ cdef int to_value(object cell, catclust_value *value, list kept) except -1:
 cdef int convert(object cell, catclust_value *value, list kept, int depth) except -1:
     cdef int overflow
     cdef cc_text text
-    value.type, value.nanoseconds, value.integer, value.length = CATCLUST_VALUE_NULL, 0, 0, 0
+    value.type, value.nanoseconds, value.integer, value.length = core.CATCLUST_VALUE_NULL, 0, 0, 0
     if isinstance(cell, str):
         text = text_of(cell, kept)
-        value.type, value.text, value.length = CATCLUST_VALUE_TEXT, text.bytes, text.length
+        value.type, value.text, value.length = core.CATCLUST_VALUE_TEXT, text.bytes, text.length
     elif cell is True or cell is False:
-        value.type, value.integer = CATCLUST_VALUE_BOOLEAN, cell is True
+        value.type, value.integer = core.CATCLUST_VALUE_BOOLEAN, cell is True
     elif isinstance(cell, int):
-        value.type = CATCLUST_VALUE_INTEGER
+        value.type = core.CATCLUST_VALUE_INTEGER
         value.integer = PyLong_AsLongLongAndOverflow(cell, &overflow)
         if overflow and cell.bit_length() > 1024:
-            value.type, value.number = CATCLUST_VALUE_NUMBER, overflow * INFINITY
+            value.type, value.number = core.CATCLUST_VALUE_NUMBER, overflow * INFINITY
         elif overflow:  # its digits tell it from its neighbours, which a float would not
             convert_kept(str(int(cell)), value, kept, depth)
     elif isinstance(cell, float):
         if not isnan(<double>cell):
-            value.type, value.number = CATCLUST_VALUE_NUMBER, cell
+            value.type, value.number = core.CATCLUST_VALUE_NUMBER, cell
     elif cell is None:
         pass
     elif isinstance(cell, (list, tuple, set, frozenset)):
@@ -86,7 +89,7 @@ cdef int convert(object cell, catclust_value *value, list kept, int depth) excep
     elif isinstance(cell, (np.datetime64, np.timedelta64)):
         convert_kept(cell.astype(f"{cell.dtype.kind}8[us]").item(), value, kept, depth)
     elif isinstance(cell, getattr(sys.modules.get("pandas"), "Period", ())):
-        value.type, value.integer = CATCLUST_VALUE_PERIOD, cell.ordinal
+        value.type, value.integer = core.CATCLUST_VALUE_PERIOD, cell.ordinal
     else:
         convert_kept(simplified(cell), value, kept, depth)
     return 0
@@ -123,26 +126,26 @@ cdef int convert_items(object cell, catclust_value *value, list kept, int depth)
     cdef catclust_value *values = <catclust_value *>PyByteArray_AS_STRING(memory)
     for i in range(len(items)):
         convert(items[i], &values[i], kept, depth + 1)
-    value.type, value.items, value.length = CATCLUST_VALUE_LIST, values, len(items)
+    value.type, value.items, value.length = core.CATCLUST_VALUE_LIST, values, len(items)
     return 0
 
 
 cdef int convert_time(object cell, catclust_value *value) except -1:
     cdef int64_t seconds, microseconds = 0, nanoseconds = 0
     if dt.PyDelta_Check(cell):
-        value.type = CATCLUST_VALUE_DURATION
+        value.type = core.CATCLUST_VALUE_DURATION
         seconds, microseconds = cell.days * DAY + cell.seconds, cell.microseconds
         if not dt.PyDelta_CheckExact(cell):
             nanoseconds = getattr(cell, "nanoseconds", 0)
     elif dt.PyTime_Check(cell):
-        value.type = CATCLUST_VALUE_TIME
+        value.type = core.CATCLUST_VALUE_TIME
         seconds = 3600 * dt.time_hour(cell) + 60 * dt.time_minute(cell) + dt.time_second(cell)
         microseconds = dt.time_microsecond(cell)
     else:
-        value.type = CATCLUST_VALUE_DATE
+        value.type = core.CATCLUST_VALUE_DATE
         seconds = (<int64_t>cell.toordinal() - EPOCH_ORDINAL) * DAY
     if dt.PyDateTime_Check(cell):
-        value.type = CATCLUST_VALUE_DATETIME
+        value.type = core.CATCLUST_VALUE_DATETIME
         seconds += 3600 * dt.datetime_hour(cell) + 60 * dt.datetime_minute(cell)
         seconds += dt.datetime_second(cell)
         microseconds = dt.datetime_microsecond(cell)
@@ -150,7 +153,7 @@ cdef int convert_time(object cell, catclust_value *value) except -1:
             nanoseconds = getattr(cell, "nanosecond", 0)
         zone = cell.utcoffset()
         if zone is not None:
-            value.type = CATCLUST_VALUE_INSTANT
+            value.type = core.CATCLUST_VALUE_INSTANT
             seconds -= dt.timedelta_days(zone) * DAY + dt.timedelta_seconds(zone)
             microseconds -= dt.timedelta_microseconds(zone)
     value.integer = seconds + microseconds // 1000000
@@ -160,33 +163,33 @@ cdef int convert_time(object cell, catclust_value *value) except -1:
 
 cdef object from_parsed(catclust_value value, int64_t zone):
     """Give what the core has parsed as Python's value, on the clock that it was written on."""
-    if value.type == CATCLUST_VALUE_NULL:
+    if value.type == core.CATCLUST_VALUE_NULL:
         return None
-    if value.type == CATCLUST_VALUE_NUMBER:
+    if value.type == core.CATCLUST_VALUE_NUMBER:
         return value.number
-    if value.type == CATCLUST_VALUE_BOOLEAN:
+    if value.type == core.CATCLUST_VALUE_BOOLEAN:
         return value.integer != 0
     elapsed = dt.timedelta_new(value.integer // DAY, value.integer % DAY, value.nanoseconds // 1000)
     if zone == CC_NO_ZONE:
         moment = EPOCH + elapsed
     else:
         offset = dt.timedelta_new(0, zone // 1000000, zone % 1000000)
-        moment = EPOCH + (elapsed + offset if value.type == CATCLUST_VALUE_INSTANT else elapsed)
+        moment = EPOCH + (elapsed + offset if value.type == core.CATCLUST_VALUE_INSTANT else elapsed)
         moment = datetime.combine(moment, moment.time(), timezone(offset))
-    if value.type == CATCLUST_VALUE_DATE:
+    if value.type == core.CATCLUST_VALUE_DATE:
         return moment.date()
-    return moment.timetz() if value.type == CATCLUST_VALUE_TIME else moment
+    return moment.timetz() if value.type == core.CATCLUST_VALUE_TIME else moment
 
 
 cdef list flattened(const catclust_value *value):
     cdef object payload = None
-    if value.type == CATCLUST_VALUE_NUMBER:
+    if value.type == core.CATCLUST_VALUE_NUMBER:
         payload = value.number
-    elif value.type == CATCLUST_VALUE_TEXT:
+    elif value.type == core.CATCLUST_VALUE_TEXT:
         payload = str_of(cc_text(value.text, value.length))
-    elif value.type == CATCLUST_VALUE_LIST:
+    elif value.type == core.CATCLUST_VALUE_LIST:
         payload = [flattened(&value.items[i]) for i in range(value.length)]
-    elif value.type != CATCLUST_VALUE_NULL:
+    elif value.type != core.CATCLUST_VALUE_NULL:
         payload = value.integer
     return [<int>value.type, payload, value.nanoseconds]
 
@@ -202,7 +205,7 @@ cdef class Cell:
         cc_arena_free(self.scratch.arena)
 
     cdef cc_text text(self) except *:
-        if self.value.type != CATCLUST_VALUE_TEXT:
+        if self.value.type != core.CATCLUST_VALUE_TEXT:
             raise TypeError(f"Expected text, not {self.kept[0]!r}.")
         return cc_text(self.value.text, self.value.length)
 
@@ -274,7 +277,7 @@ def parse_level(text):
     cell = cell_of(text)
     value = cc_parse_level(cell.text(), &zone, &cell.scratch)
     cell.check()
-    return text if value.type == CATCLUST_VALUE_TEXT else from_parsed(value, zone)
+    return text if value.type == core.CATCLUST_VALUE_TEXT else from_parsed(value, zone)
 
 
 def as_number(value, double offset=0):
@@ -336,7 +339,7 @@ cdef class Levels:
         kept = []
         for level in levels:
             to_value(level, &value, kept)
-            if value.type != CATCLUST_VALUE_NULL:
+            if value.type != core.CATCLUST_VALUE_NULL:
                 cc_levels_add(&self.levels, &value, code, &self.arena)
             code += 1
         check(&self.arena)

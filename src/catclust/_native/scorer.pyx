@@ -4,7 +4,8 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, int64_t
 
 from catclust._native cimport core
-from catclust._native.cells cimport CATCLUST_VALUE_INTEGER, catclust_value, to_value
+from catclust._native.cells cimport to_value
+from catclust._native.core cimport CATCLUST_VALUE_INTEGER, catclust_value
 from catclust._native.runtime cimport Call
 
 import numpy as np
@@ -37,8 +38,8 @@ cdef extern from "scorer/arrow.h" nogil:
         const int32_t *positions
 
     core.catclust_status cc_score_values(
-        const core.catclust_model *, const catclust_value *, int64_t, int32_t *, core.c_bool *,
-        const core.catclust_options *, core.catclust_error *)
+        const core.catclust_model *, const catclust_value *, int32_t *, core.c_bool *,
+        core.catclust_error *)
 
 cdef enum:
     STACK_VALUES = 64
@@ -113,7 +114,7 @@ cdef class Scorer:
             values = <catclust_value *><char *>storage
         kept = []
         self.read(cells, values, kept)
-        check(cc_score_values(self.handle, values, 1, &label, has_unseen, NULL, &error), &error)
+        check(cc_score_values(self.handle, values, &label, has_unseen, &error), &error)
         return label
 
     def predict(self, cells):
@@ -125,24 +126,6 @@ cdef class Scorer:
         cdef core.c_bool has_unseen = False
         label = self.label(tuple(cells), &has_unseen)
         return label, bool(has_unseen)
-
-    def score_rows(self, rows):
-        """Do the same for many rows."""
-        cdef list held = [tuple(row) for row in rows], kept = []
-        cdef int64_t n = len(held), width = self.model.n_inputs
-        storage = bytearray(n * width * sizeof(catclust_value))
-        values = <catclust_value *><char *>storage
-        for i in range(n):
-            self.read(held[i], values + i * width, kept)
-        cdef int32_t[::1] labels = np.empty(n, np.int32)
-        cdef core.catclust_error error
-        cdef core.c_bool has_unseen
-        cdef Call call = Call()
-        with nogil:
-            status = cc_score_values(
-                self.handle, values, n, &labels[0], &has_unseen, &call.options, &error)
-        check(status, &error, call)
-        return labels.base, bool(has_unseen)
 
     def predict_arrow(self, table):
         """Label whatever exports an Arrow struct array, or a stream of them."""

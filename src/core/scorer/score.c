@@ -178,22 +178,13 @@ catclust_status cc_score(const catclust_model *model, cc_records records, int32_
     return status ? status : cc_explain(error, CATCLUST_NO_MEMORY);
 }
 
-typedef struct {
-    const catclust_value *values;
-    int64_t width;
-} matrix;
-
-static void fetch_values(const void *context, int64_t input, int64_t first, int count,
-                         catclust_value *cells, cc_arena *arena) {
-    const matrix *rows = context;
-    (void)arena;
-    for (int r = 0; r < count; r++) cells[r] = rows->values[(first + r) * rows->width + input];
+static void fetch_value(const void *values, int64_t input, int64_t first, int count,
+                        catclust_value *cells, cc_arena *arena) {
+    (void)first, (void)count, (void)arena;
+    *cells = ((const catclust_value *)values)[input];
 }
 
 catclust_status cc_score_values(const catclust_model *model, const catclust_value *values,
-                                int64_t n_rows, int32_t *labels, bool *has_unseen,
-                                const catclust_options *options, catclust_error *error) {
-    const matrix rows = {values, model->n_inputs};
-    return cc_score(model, (cc_records){fetch_values, &rows, n_rows}, labels, has_unseen, options,
-                    error);
+                                int32_t *label, bool *has_unseen, catclust_error *error) {
+    return cc_score(model, (cc_records){fetch_value, values, 1}, label, has_unseen, NULL, error);
 }

@@ -88,10 +88,9 @@ typedef struct {
 catclust_status cc_score(const catclust_model *model, cc_records records, int32_t *labels,
                          bool *has_unseen, const catclust_options *options, catclust_error *error);
 
-/* The same for rows x inputs. */
+/* The same for one record, with a value for each input. */
 catclust_status cc_score_values(const catclust_model *model, const catclust_value *values,
-                                int64_t n_rows, int32_t *labels, bool *has_unseen,
-                                const catclust_options *options, catclust_error *error);
+                                int32_t *label, bool *has_unseen, catclust_error *error);
 
 /* Writes the label of each packed row, on the calling thread. */
 catclust_status cc_apply_rule(const catclust_model *model, const catclust_table *table,

@@ -12,10 +12,14 @@ typedef struct {
     cc_profile *profiles;
 } profiling;
 
+/* Adding 2^52 rounds to a whole number, and from there on all are whole. A gap passes. */
 static bool are_whole(const double *values, int count) {
-    for (int i = 0; i < count; i++)
-        if (fabs(values[i]) < 0x1p53 && values[i] != (double)(int64_t)values[i]) return false;
-    return true;
+    int n_fractions = 0;
+    for (int i = 0; i < count; i++) {
+        const double size = fabs(values[i]);
+        n_fractions += (size < 0x1p52) & (size + 0x1p52 - 0x1p52 != size);
+    }
+    return !n_fractions;
 }
 
 /* Sums deviations from the batch's first value, so that a large offset costs no precision. */
@@ -25,9 +29,14 @@ static void add_batch(cc_profile *profile, const double *values, const double *w
     if (first == count) return;
     double pivot = values[first], weight = 0, sum = 0, squares = 0;
     double low = profile->low, high = profile->high;
-    for (int i = first; i < count; i++) {
-        double x = values[i], w = weights ? weights[i] : 1;
-        if (isnan(x)) continue;
+    double observed[BATCH], shares[BATCH];
+    int n = 0;
+    for (int i = first; i < count; i++) { /* gaps cannot be foreseen, so nothing branches on one */
+        observed[n] = values[i], shares[n] = weights ? weights[i] : 1;
+        n += !isnan(values[i]);
+    }
+    for (int i = 0; i < n; i++) {
+        const double x = observed[i], w = shares[i];
         low = x < low ? x : low;
         high = x > high ? x : high;
         weight += w;

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from catclust._checks import check_count, draw_seed, is_auto
 from catclust._fit.centres import CentreClusterer
-from catclust._model.centres import Centres, global_centroid
+from catclust._model.centres import Centres
 from catclust._native import centres
 from catclust._native import maps as native
 from catclust._native.table import Tiles
@@ -113,7 +113,7 @@ def _mean_of_observed(values: Array, winners: Labels) -> float:
 
 def random_rows(space: Space, tiles: Tiles, count: int, rng: np.random.Generator) -> Centres:
     """Put a prototype on each of `count` rows, drawn by weight."""
-    centroid = global_centroid(space)
+    centroid = space.centroid
     values = np.empty((count, len(centroid)))
     centres.start(tiles, "means", values, centroid, "random", draw_seed(rng))
     return Centres(space, "means", values)
