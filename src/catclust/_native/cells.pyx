@@ -174,7 +174,8 @@ cdef object from_parsed(catclust_value value, int64_t zone):
         moment = EPOCH + elapsed
     else:
         offset = dt.timedelta_new(0, zone // 1000000, zone % 1000000)
-        moment = EPOCH + (elapsed + offset if value.type == core.CATCLUST_VALUE_INSTANT else elapsed)
+        is_instant = value.type == core.CATCLUST_VALUE_INSTANT
+        moment = EPOCH + (elapsed + offset if is_instant else elapsed)
         moment = datetime.combine(moment, moment.time(), timezone(offset))
     if value.type == core.CATCLUST_VALUE_DATE:
         return moment.date()

@@ -21,7 +21,7 @@ double cc_bitmaps_bytes(const catclust_source *source) {
 
 /* Within the column. An unseen level gets the last bin, as a query; as a row it matches nothing. */
 static int32_t bin_of(const cc_binned_column *column, int32_t code) {
-    return code > column->category->n_levels ? column->n_bins : cc_bin_of(code);
+    return code > column->category.n_levels ? column->n_bins : cc_bin_of(code);
 }
 
 /* Writes the bits of 64 rows. */
@@ -34,7 +34,7 @@ static void index_word(cc_worker worker, int64_t word) {
          column++) {
         uint64_t holders[CC_MOST_BINS + 1] = {0}, observed = 0;
         for (int r = 0; r < 64; r++) {
-            int32_t code = cc_read_code(column->category, codes + r, CC_TILE);
+            int32_t code = cc_read_code(&column->category, codes + r, CC_TILE);
             uint64_t bit = (uint64_t)(code != CC_MISSING) << r;
             holders[bin_of(column, code)] |= bit;
             observed |= bit;
@@ -51,10 +51,10 @@ void cc_bitmaps_copy_row(const cc_bitmaps *self, int64_t row, int64_t from) {
     const uint8_t *codes = cc_row_codes(self->table, from);
     const uint64_t bit = (uint64_t)1 << row % 64;
     cc_strip *strips = self->strips + row / CC_STRIP * self->n_bins;
-    for (int64_t j = 0; j < self->n_columns; j++) {
+    for (int64_t j = 0, n_columns = self->n_columns; j < n_columns; j++) {
         const cc_binned_column column = self->columns[j];
-        const int32_t old = cc_read_code(column.category, old_codes, CC_TILE);
-        const int32_t code = cc_read_code(column.category, codes, CC_TILE);
+        const int32_t old = cc_read_code(&column.category, old_codes, CC_TILE);
+        const int32_t code = cc_read_code(&column.category, codes, CC_TILE);
         const uint64_t observed = code != CC_MISSING ? bit : 0;
         cc_strip *bins = strips + column.first_bin;
         if (old != CC_MISSING && observed) {
@@ -88,7 +88,7 @@ cc_bitmaps *cc_bitmaps_new(cc_run *run, const cc_reader *reader, int n_spare) {
         self->is_exact &= is_indexed(source, j) && column->n_levels <= CC_MOST_BINS;
         if (!is_indexed(source, j)) continue;
         columns[self->n_columns++] =
-            (cc_binned_column){column, (int32_t)self->n_bins, cc_count_bins(column)};
+            (cc_binned_column){*column, (int32_t)self->n_bins, cc_count_bins(column)};
         self->n_bins += cc_count_bins(column) + 1;
         lightest = fmin(lightest, column->weight);
     }
@@ -123,10 +123,10 @@ cc_seeker cc_seeker_new(cc_arena *arena, const cc_bitmaps *bitmaps, bool per_row
 void cc_seeker_aim(cc_seeker *seeker, const cc_bitmaps *bitmaps, const cc_reader *reader, int q,
                    int64_t extra_bin) {
     const uint8_t *codes = cc_row_codes(cc_query_table(&reader->source), reader->queries[q]);
+    const cc_binned_column *column = bitmaps->columns, *end = column + bitmaps->n_columns;
     int64_t n = 0;
-    for (int64_t j = 0; j < bitmaps->n_columns; j++) {
-        const cc_binned_column *column = &bitmaps->columns[j];
-        int32_t code = cc_read_code(column->category, codes, CC_TILE);
+    for (; column < end; column++) {
+        const int32_t code = cc_read_code(&column->category, codes, CC_TILE);
         seeker->chosen[n] = (column->first_bin + bin_of(column, code)) * (int64_t)sizeof(cc_strip);
         n += code != CC_MISSING;
     }

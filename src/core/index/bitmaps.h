@@ -8,7 +8,7 @@
 #include "distance/reader.h"
 
 typedef struct {
-    const cc_category *category;
+    cc_category category;
     int32_t first_bin, n_bins; /* levels share bins if they are many; one more is for unseen ones */
 } cc_binned_column;
 

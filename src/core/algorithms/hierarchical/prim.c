@@ -52,6 +52,11 @@ static int64_t nearest_place(const cc_run *run, const cc_prim *self) {
     return self->firsts[find_first(run, self, self->minima, self->least_ranks, 0, n_tiles)];
 }
 
+double cc_prim_least(const cc_run *run, const cc_prim *self) {
+    const int64_t end = cc_ceil_div(self->n_outside, CC_TILE * CC_TILE);
+    return run->kernels->least(self->minima, false, self->gone, 0, end).value;
+}
+
 void cc_prim_grow(cc_run *run, cc_prim *self, void (*relax)(void *, int64_t, int64_t),
                   void *context, cc_merge *merges) {
     for (int64_t n = self->n_outside, place = 0; self->n_outside > 1 && cc_continue(run);) {

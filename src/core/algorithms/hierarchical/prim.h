@@ -29,6 +29,9 @@ static inline bool cc_prim_offer(const cc_prim *prim, int64_t place, double leng
     return true;
 }
 
+/* The length of the first edge that has been taken, or infinity. */
+double cc_prim_least(const cc_run *run, const cc_prim *prim);
+
 /* Grows the tree from vertex 0. When a vertex joins, the one at place `n_outside` has taken its
  * place; `relax` moves its own data likewise, and offers the new vertex's edges. Each merge has the
  * rank of an edge, the vertex that it brought in, and its length. */

@@ -19,6 +19,12 @@ typedef struct {
     cc_seeker seeker;
     int64_t *most; /* per place: the mismatches at which a new member could still come first */
 
+    /* Most edges that bring a place nearer are far longer than any in the tree. So none with more
+     * mismatches than the horizon is offered, until the tree needs one. */
+    int64_t horizon;
+    int64_t *members, n_members;
+    double spare_pairs; /* that may yet be met again, to widen the horizon by small steps */
+
     /* Counts tie often, and a tie goes to the lower member. So there is a spare bitmap for each
      * octave of members, of the places that it cannot win by a tie. It adds a mismatch to those. */
     int n_octaves, octave; /* in all, and of the new member */
@@ -127,20 +133,42 @@ static cc_least sweep_strips(void *context, int64_t strip, int64_t end) {
     return CC_NO_LEAST;
 }
 
+static void offer_edges(spanning *self, int64_t member) {
+    cc_reader *reader = self->active->readers;
+    (self->is_exact ? cc_reader_list : cc_reader_load)(reader, &member, 0, 1);
+    self->octave = octave_of(member);
+    if (self->bitmaps)
+        cc_seeker_aim(&self->seeker, self->bitmaps, reader, 0,
+                      self->is_exact ? bin_of_octave(self, self->octave) : 0);
+    cc_sweep(self->run, 0, cc_ceil_div(self->prim.n_outside, CC_STRIP), self->strip_ns,
+             sweep_strips, self);
+}
+
+static bool may_lie_past_horizon(const spanning *self) {
+    return self->bitmaps && self->horizon < self->bitmaps->n_columns &&
+           cc_prim_least(self->run, &self->prim) >= self->bitmaps->floors[self->horizon + 1];
+}
+
+/* Every member offers its edges again. Once that has cost too much, the horizon goes for good. */
+static void widen_horizon(spanning *self) {
+    const int64_t n_outside = self->prim.n_outside, widest = self->bitmaps->n_columns;
+    self->spare_pairs -= (double)self->n_members * (double)(n_outside + 4 * CC_STRIP);
+    self->horizon = self->spare_pairs < 0 ? widest : cc_min(widest, self->horizon * 9 / 8 + 1);
+    for (int64_t place = 0; place < n_outside; place++) set_bound(self, place, self->horizon);
+    for (int64_t i = 0; i < self->n_members && (i % CC_TILE || cc_continue(self->run)); i++)
+        offer_edges(self, self->members[i]);
+}
+
 static void relax(void *context, int64_t row, int64_t place) {
     spanning *self = context;
     cc_active_set *active = self->active;
     const int64_t last = self->prim.n_outside;
-    (self->is_exact ? cc_reader_list : cc_reader_load)(active->readers, &row, 0, 1);
     if (self->bitmaps) cc_bitmaps_copy_row(self->bitmaps, place, last);
     cc_active_put(active, place, active->rows[last]);
     active->rows[last] = -1;
     set_bound(self, place, self->most[last]);
-    self->octave = octave_of(row);
-    if (self->bitmaps)
-        cc_seeker_aim(&self->seeker, self->bitmaps, active->readers, 0,
-                      self->is_exact ? bin_of_octave(self, self->octave) : 0);
-    cc_sweep(self->run, 0, cc_ceil_div(last, CC_STRIP), self->strip_ns, sweep_strips, self);
+    offer_edges(self, self->members[self->n_members++] = row);
+    while (may_lie_past_horizon(self) && cc_ok(self->run)) widen_horizon(self);
 }
 
 static void grow(cc_run *run, cc_active_set *active, const double *cores, cc_merge *edges) {
@@ -152,12 +180,13 @@ static void grow(cc_run *run, cc_active_set *active, const double *cores, cc_mer
     self.bitmaps = cc_bitmaps_new(run, active->readers, self.n_octaves);
     self.is_exact = self.bitmaps && self.bitmaps->is_exact;
     self.most = CC_NEW(&run->arena, int64_t, size);
+    self.members = CC_NEW(&run->arena, int64_t, size);
+    self.spare_pairs = (double)size * (double)size / 4;
     if (self.bitmaps) self.seeker = cc_seeker_new(&run->arena, self.bitmaps, true);
     if (!cc_ok(run)) return;
     memset(self.first_losers, self.n_octaves, (size_t)size);
     memset(self.most, 255, (size_t)size * sizeof *self.most); /* -1: none has been set */
-    for (int64_t place = 0; place < size; place++)
-        set_bound(&self, place, self.bitmaps ? self.bitmaps->n_columns : 0);
+    for (int64_t place = 0; place < size; place++) set_bound(&self, place, self.horizon);
 
     /* Bitmaps spare a mixed table less than a nominal one. */
     bool is_quick = self.bitmaps && !active->table->layout->n_numbers;
