@@ -52,7 +52,7 @@ def test_memory(require, record, millions, most):
     record("limits", [f"`HDBSCAN(1000, 10)`, time on {millions}M census rows", duration(seconds)])
 
 
-@pytest.mark.parametrize("n_rows", [200, 1000, 4000, 16_000])
+@pytest.mark.parametrize("n_rows", [200, 1000, 4000, 16_000, 32_000])
 def test_automatic_settings(require, n_rows):
     tables = [
         cc.datasets.make_clusters(n_rows, k, n_numeric=n_numeric, noise=noise, random_state=k)

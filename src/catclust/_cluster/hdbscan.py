@@ -33,8 +33,8 @@ class HDBSCAN(DistanceClusterer):
     ----------
     min_cluster_size : int or "auto"
         The fewest rows that make a cluster. Whole-number weights are copies of a row, unless every
-        row would then be a cluster by itself. "auto" is half the square root of the number of rows,
-        and at least 5; a factor that all the weights share then changes nothing. It also keeps
+        row would then be a cluster by itself. "auto" is the largest of 1% of the rows, half their
+        square root, and 5; a factor that all the weights share then changes nothing. It also keeps
         rows with gaps from joining clusters, by labelling them as it does new rows.
     min_samples : int, optional
         A row's core distance reaches this many rows, itself included. More gives smoother clusters
@@ -131,7 +131,8 @@ class HDBSCAN(DistanceClusterer):
         copies = None if weights is None else weights / row_weight(weights)
         if is_auto("min_cluster_size", self.min_cluster_size):
             n_rows = distances.source.n_rows if copies is None else round(copies.sum())
-            size, least = max(_FEW_ROWS, math.isqrt(n_rows) // 2), _FEW_ROWS
+            # Rows that repeat by chance grow with the table, and must not pass for a cluster.
+            size, least = max(_FEW_ROWS, math.isqrt(n_rows) // 2, n_rows // 100), _FEW_ROWS
         else:
             size = least = check_count("min_cluster_size", self.min_cluster_size, 2)
             if weights is not None and weights.min() < size and not (weights % 1).any():
