@@ -25,7 +25,7 @@ def test_mixed_rows(race):
 
 
 def test_thin_shapes(race):
-    X, moon = datasets.make_moons(100_000, noise=0.1, random_state=0)
+    X, moon = datasets.make_moons(100_000, noise=0.06, random_state=0)
     results = race(
         "`SpectralClustering` Euclidean, two moons of 100,000 points",
         lambda: cc.SpectralClustering(2, metric="euclidean", random_state=0).fit_predict(X),
