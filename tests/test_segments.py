@@ -105,9 +105,16 @@ def test_redundancy_follows_its_definition():
     X = pd.DataFrame(rng.choice(list("abc"), (3000, 6)), columns=list("uvwxyz"))
     X["again"], X["coarse"] = X["x"].str.upper(), X["y"] == "a"
     shared = mutual_info_score(X["y"], X["coarse"]) / mutual_info_score(X["y"], X["y"])
+    shared = (shared - 0.2) / 0.8
     repeats = {"x": 2, "again": 2, "y": 1 + shared, "coarse": 1 + shared}
     expected = {name: (1 + shared / 2) / count for name, count in repeats.items()}
     assert redundancy.discounts(cc.encode(X)) == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", [6, 7, 9])
+def test_columns_that_tell_the_same_groups_keep_their_say(seed):
+    X, _ = planted.nested_groups(np.random.default_rng(seed))
+    assert cc.segment(X, random_state=0).n_clusters_ == 4
 
 
 def test_repeats_make_segments_only_if_nothing_else_does():

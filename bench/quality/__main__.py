@@ -13,7 +13,7 @@ from bench.quality import methods, tables
 from catclust._analysis import evidence, redundancy
 
 CONSTANTS = [  # with the values to try, and whether each matters when k is given
-    (redundancy, "LEAST_SHARED", [0.2, 0.3, 0.5, 1], True),
+    (redundancy, "LEAST_SHARED", [0.1, 0.2, 0.3, 0.5, 0.99], True),
     (evidence, "DISCOUNT", [0, 0.4, 0.7, 1], False),
     (evidence, "CHANCE_GAIN", [1, 1.5, 2], False),
 ]

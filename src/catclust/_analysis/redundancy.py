@@ -16,8 +16,9 @@ from catclust._table.cells import as_coded
 from catclust._table.table import Table
 from catclust._typing import Floats
 
-LEAST_SHARED = 0.3  # of both entropies, in a repeat; `make quality ARGS=--constants` tries others
+LEAST_SHARED = 0.2  # of both entropies, in a repeat; `make quality ARGS=--constants` tries others
 _MOST_LEVELS, _MOST_IN_ALL = 50, 1000
+_NEAR_1 = 0.9  # a weight above this is not worth a note to the user, so it stays 1
 
 
 def redundancy_weights(table: Table) -> dict[Hashable, float]:
@@ -44,10 +45,10 @@ def discounts(table: Table) -> dict[Hashable, float]:
     slots = (codes + np.cumsum(widths) - widths)[rows, columns]
     indicators = csr_array((np.ones(len(rows)), (rows, slots)), (len(table), sum(widths)))
     told = _uncertainty((indicators.T @ indicators).toarray(), np.repeat(range(len(used)), widths))
-    shared = np.minimum(told, told.T)
-    repeats = np.sum(shared, axis=1, where=(shared > LEAST_SHARED) | np.eye(len(used), dtype=bool))
+    # A ramp, not a step: columns that share about the least must get about the same weight.
+    repeats = np.maximum(np.minimum(told, told.T) - LEAST_SHARED, 0).sum(axis=1)
     weights = (np.median(repeats) / repeats).tolist()
-    return {c.name: weight for (c, _), weight in zip(used, weights, strict=True) if weight < 1}
+    return {c.name: w for (c, _), w in zip(used, weights, strict=True) if w < _NEAR_1}
 
 
 def _uncertainty(burt: Floats, owners: Floats) -> Floats:
