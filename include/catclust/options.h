@@ -29,6 +29,7 @@ typedef enum {
     CATCLUST_ISA_PORTABLE,
     CATCLUST_ISA_AVX2,
     CATCLUST_ISA_NEON,
+    CATCLUST_ISA_AVX512,
 } catclust_isa;
 
 /* A zeroed struct, or a null pointer to one, gives the defaults. */

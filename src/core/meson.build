@@ -35,11 +35,13 @@ endif
 
 targets = {'portable': []}
 if host_machine.cpu_family() == 'x86_64'
-  targets += {'avx2': ['-mavx2', '-mfma']}
-  # On Windows GCC spills 32-byte vectors with aligned moves, to a stack aligned to only 16.
+  avx2 = ['-mavx2', '-mfma']
+  # On Windows GCC spills long vectors with aligned moves, to a stack aligned to only 16.
   if is_windows and compiler.get_id() == 'gcc'
-    targets += {'avx2': targets['avx2'] + '-Wa,-muse-unaligned-vector-move'}
+    avx2 += '-Wa,-muse-unaligned-vector-move'
   endif
+  avx512 = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vpopcntdq']
+  targets += {'avx2': avx2, 'avx512': avx2 + avx512}
 elif host_machine.cpu_family() == 'aarch64'
   targets += {'neon': []}
 endif
@@ -58,6 +60,7 @@ kernel_sources = files(
   'kernels/rounded.c',
   'kernels/swap_cost.c',
   'kernels/tree_search.c',
+  'kernels/window.c',
 )
 
 # At a plain -O1, GCC 12 crashes on the portable kernels.

@@ -1,14 +1,14 @@
-/* The best kernels on two threads give what the portable ones give on one. */
+/* Each instruction set's kernels on two threads give what the portable ones give on one. */
 #include <math.h>
 #include <stdio.h>
 
 #include "calls.h"
 
-static bool agrees(call current) {
+static bool agrees(call current, catclust_isa isa) {
     static double expected[MOST_RESULTS], found[MOST_RESULTS];
     catclust_status status =
         run_call(current, &(catclust_options){1, CATCLUST_ISA_PORTABLE}, expected)
-            ?: run_call(current, &(catclust_options){2, CATCLUST_ISA_BEST}, found);
+            ?: run_call(current, &(catclust_options){2, isa}, found);
     if (status) return complain(current, "%s", catclust_status_message(status));
     bool any_nonzero = false;
     for (int i = 0; i < MOST_RESULTS; i++) {
@@ -19,12 +19,15 @@ static bool agrees(call current) {
     return any_nonzero || complain(current, "it has no result");
 }
 
-int main(void) {
+static bool all_agree(catclust_isa isa, const char *name) {
+    if (!catclust_isa_available(isa)) return true;
     int n_calls = 0, n_passed = 0;
-    for (call current = {0}; next_call(&current); n_calls++) n_passed += agrees(current);
-    const char *best = catclust_isa_available(CATCLUST_ISA_NEON)   ? "neon"
-                       : catclust_isa_available(CATCLUST_ISA_AVX2) ? "avx2"
-                                                                   : "portable";
-    printf("%s agrees on %d of %d calls\n", best, n_passed, n_calls);
-    return n_passed < n_calls;
+    for (call current = {0}; next_call(&current); n_calls++) n_passed += agrees(current, isa);
+    printf("%s agrees on %d of %d calls\n", name, n_passed, n_calls);
+    return n_passed == n_calls;
+}
+
+int main(void) {
+    return !(all_agree(CATCLUST_ISA_PORTABLE, "portable") && all_agree(CATCLUST_ISA_AVX2, "avx2") &&
+             all_agree(CATCLUST_ISA_AVX512, "avx512") && all_agree(CATCLUST_ISA_NEON, "neon"));
 }

@@ -71,7 +71,7 @@ static inline const catclust_options *options(void) {
     if (below(4) == 0) return NULL;
     catclust_options *made = NEW(catclust_options, 1);
     made->n_threads = FORBID(int, (int)below(3), -1, INT_MIN);
-    made->isa = (catclust_isa)FORBID(int, (int)below(2), -1, CATCLUST_ISA_NEON + 1, INT_MAX);
+    made->isa = (catclust_isa)FORBID(int, (int)below(2), -1, CATCLUST_ISA_AVX512 + 1, INT_MAX);
     return made;
 }
 

@@ -19,6 +19,7 @@ cdef extern from "catclust/catclust.h" nogil:
         CATCLUST_ISA_PORTABLE
         CATCLUST_ISA_AVX2
         CATCLUST_ISA_NEON
+        CATCLUST_ISA_AVX512
 
     ctypedef struct catclust_options:
         int n_threads

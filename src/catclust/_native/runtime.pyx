@@ -26,6 +26,7 @@ thread_cap = ContextVar(
     "thread_cap", default=2**30 if "OMP_NUM_THREADS" in os.environ else cpu_quota())
 
 cdef dict ISAS = {
+    "avx512": core.CATCLUST_ISA_AVX512,
     "avx2": core.CATCLUST_ISA_AVX2,
     "neon": core.CATCLUST_ISA_NEON,
     "portable": core.CATCLUST_ISA_PORTABLE,

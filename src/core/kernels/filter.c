@@ -2,7 +2,7 @@
 #include "kernels/simd.h"
 #include "kernels/target.h"
 
-enum { STRIP_VECTORS = sizeof(cc_strip) / CC_VECTOR_BYTES, PAIR = 2 };
+enum { STRIP_VECTORS = sizeof(cc_strip) / CC_VECTOR_BYTES, PAIR = STRIP_VECTORS > 1 ? 2 : 1 };
 
 /* Two bits of one weight, as one of them and their parity. In that form two full adders take eight
  * operations and not ten (Demenkov, Kojevnikov, Kulikov and Yaroslavtsev, 2010). */
@@ -56,7 +56,7 @@ INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmas
             }
             over[v] |= carries;
         }
-        if ((j + CC_ADDENDS) % COLUMNS_PER_LOOK == 0 && !any(~(over[0] & over[1]) != 0)) break;
+        if ((j + CC_ADDENDS) % COLUMNS_PER_LOOK == 0 && !any(~(over[0] & over[PAIR - 1]) != 0)) break;
     }
     UNROLLED for (int v = 0; v < PAIR; v++) passed[v] = ~over[v];
     if (!counters) return;

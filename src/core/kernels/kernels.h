@@ -143,9 +143,10 @@ typedef struct cc_kernels {
     /* Turns the distance row of one cluster into that of its union with another. */
     void (*update)(const cc_update *update, void *a_row, const void *b_row, int64_t n_tiles);
 
-    /* Picks the centres of a tile that may be nearer to the query than `limit`, and counts them. */
+    /* Moves on to the first tile before `end` with centres that may be nearer to the query than
+     * `limit`. Picks those and counts them, or returns 0 if there is no such tile. */
     int (*prune)(const cc_sketch_query *query, const uint8_t *sketches, const double *values,
-                 double limit, cc_candidates *out);
+                 int64_t *tile, int64_t end, double limit, cc_candidates *out);
 
     /* Log-likelihood distances from one summary to n <= CC_BATCH others. */
     void (*gains)(const cc_likelihood *model, cc_feature one, const cc_feature *others, int n,

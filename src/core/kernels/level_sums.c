@@ -1,4 +1,5 @@
 /* Sums over rows whose cells point into tables. Nothing is fused, so every target agrees. */
+#define CC_SHORT_VECTORS
 #include "kernels/simd.h"
 #include "kernels/target.h"
 

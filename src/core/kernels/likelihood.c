@@ -76,7 +76,7 @@ INLINE void measure_gains(const cc_likelihood *model, cc_feature one, const cc_f
 void KERNEL(gains)(const cc_likelihood *model, cc_feature one, const cc_feature *others,
                    int n, double out[CC_BATCH]) {
     if (n <= CC_BATCH / 2)
-        measure_gains(model, one, others, n, VECTORS / 2, out);
+        measure_gains(model, one, others, n, (VECTORS + 1) / 2, out);
     else
         measure_gains(model, one, others, n, VECTORS, out);
 }

@@ -92,15 +92,16 @@ typedef struct {
     vword part[2 * TILE_VBYTES];
 } tile_words;
 
-INLINE tile_words add_terms(tile_words sums, const cc_sketch_query *query, int64_t first, int count,
+INLINE tile_words add_terms(tile_words sums, const cc_sketch_query *query, int64_t first, int64_t end,
                             const uint8_t *sketches) {
-    for (int64_t t = first; t < cc_min(first + count, query->n_terms); t++) {
-        const uint8_t *bytes = sketches + (int64_t)query->terms[t].bin * CC_TILE;
-        __builtin_prefetch(bytes + query->n_bins * CC_TILE);
-        __builtin_prefetch(bytes + query->n_bins * CC_TILE + 64);
+    const uint8_t *next = sketches + query->n_bins * CC_TILE;
+    for (int64_t t = first; t < end; t++) {
+        const int64_t offset = (int64_t)query->terms[t].bin * CC_TILE;
+        __builtin_prefetch(next + offset);
+        __builtin_prefetch(next + offset + 64);
         vword weight = (vword){0} + query->terms[t].weight;
         UNROLLED for (int v = 0; v < TILE_VBYTES; v++) {
-            vword pair = ((const vword *)bytes)[v];
+            vword pair = ((const vword *)(sketches + offset))[v];
             sums.part[v] += multiply_high(pair << 8, weight);
             sums.part[TILE_VBYTES + v] += multiply_high(pair & 0xff00, weight);
         }
@@ -114,26 +115,30 @@ INLINE bool any_below(const tile_words *sums, uint16_t cutoff) {
     return any((vmask)(least < cutoff));
 }
 
-int KERNEL(prune)(const cc_sketch_query *query, const uint8_t *sketches, const double *values,
-                   double limit, cc_candidates *out) {
+/* Sums the terms that fit in a word, or stops as soon as no centre can be near. */
+INLINE bool may_be_near(const cc_sketch_query *query, const uint8_t *sketches, uint16_t cutoff, tile_words *sums) {
+    const int64_t end = cc_min(TERMS_PER_WORD, query->n_terms);
+    int64_t first = 0;
+    for (; first + TERMS_PER_LOOK <= end; first += TERMS_PER_LOOK) {
+        *sums = add_terms(*sums, query, first, first + TERMS_PER_LOOK, sketches);
+        if (!any_below(sums, cutoff)) return false;
+    }
+    *sums = add_terms(*sums, query, first, end, sketches);
+    return any_below(sums, cutoff);
+}
+
+INLINE int pick_centres(const cc_sketch_query *query, const uint8_t *sketches, const double *values,
+                        tile_words sums, double limit, cc_candidates *out) {
     const double unit = query->whole_cost / WORD_WHOLE;
     vreal *floors = (vreal *)out->floors;
     const vreal *spreads = (const vreal *)(values + CC_SPREAD * CC_TILE);
     const vreal *lightness = (const vreal *)(values + CC_LIGHTNESS * CC_TILE);
-    /* No sum reaches UINT16_MAX. */
-    const uint16_t cutoff = query->plain && limit / unit < UINT16_MAX ? (uint16_t)ceil(limit / unit) : UINT16_MAX;
-    tile_words sums = {0};
-    for (int first = 0; first < cc_min(TERMS_PER_WORD, query->n_terms); first += TERMS_PER_LOOK) {
-        sums = add_terms(sums, query, first, TERMS_PER_LOOK, sketches);
-        if (!any_below(&sums, cutoff)) return 0;
-    }
-
     sum_differences(values + CC_MEANS * CC_TILE, query->n_numbers, query->values + CC_MEANS, 0,
                     query->values + CC_MEANS, NULL, SQUARE, false, 1, true, &out->squares);
     const double spread = query->values[CC_SPREAD], own = query->values[CC_LIGHTNESS];
     for (int v = 0; v < TILE_VREALS; v++) floors[v] = ((vreal *)out->squares)[v] - spreads[v] - spread;
     for (int64_t first = 0; first < query->n_terms; first += TERMS_PER_WORD) {
-        const tile_words run = first ? add_terms((tile_words){0}, query, first, TERMS_PER_WORD, sketches) : sums;
+        const tile_words run = first ? add_terms((tile_words){0}, query, first, cc_min(first + TERMS_PER_WORD, query->n_terms), sketches) : sums;
         for (int v = 0; v < TILE_VREALS; v++)
             floors[v] += unit * widen_words((const uint8_t *)&run + v * LANES * sizeof(uint16_t));
     }
@@ -147,4 +152,21 @@ int KERNEL(prune)(const cc_sketch_query *query, const uint8_t *sketches, const d
         }
     }
     return n_picks;
+}
+
+int KERNEL(prune)(const cc_sketch_query *shared, const uint8_t *sketches, const double *values,
+                  int64_t *tile, int64_t end, double limit, cc_candidates *out) {
+    const cc_sketch_query query = *shared;
+    const double units = limit / (query.whole_cost / WORD_WHOLE);
+    /* No sum reaches UINT16_MAX. */
+    const uint16_t cutoff = query.plain && units < UINT16_MAX ? (uint16_t)ceil(units) : UINT16_MAX;
+    for (int64_t at = *tile; at < end; at++) {
+        const uint8_t *own = sketches + at * query.n_bins * CC_TILE;
+        tile_words sums = {0};
+        if (!may_be_near(&query, own, cutoff, &sums)) continue;
+        const int n_picks = pick_centres(&query, own, values + at * (CC_MEANS + query.n_numbers) * CC_TILE, sums, limit, out);
+        *tile = at;
+        if (n_picks) return n_picks;
+    }
+    return 0;
 }

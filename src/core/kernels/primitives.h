@@ -19,7 +19,7 @@ INLINE tile_bytes count_equal(const cc_group *group, const uint8_t *planes, cons
 #pragma GCC unroll 2
     for (int j = 0; j < group->n_narrow; j++, cells += TILE_VBYTES) {
         vbyte code = splat_byte(*sought++);
-    UNROLLED for (int v = 0; v < fixed_n; v++) count.part[v] -= (vbyte)(cells[v] == code);
+    UNROLLED for (int v = 0; v < fixed_n; v++) count.part[v] = add_equal(count.part[v], cells[v], code);
     }
     for (int j = 0; j < group->n_wide; j++) {
         tile_bytes differ = {0};
@@ -27,7 +27,7 @@ INLINE tile_bytes count_equal(const cc_group *group, const uint8_t *planes, cons
             vbyte code = splat_byte(*sought++);
             UNROLLED for (int v = 0; v < fixed_n; v++) differ.part[v] |= cells[v] ^ code;
         }
-        UNROLLED for (int v = 0; v < fixed_n; v++) count.part[v] -= (vbyte)(differ.part[v] == 0);
+        UNROLLED for (int v = 0; v < fixed_n; v++) count.part[v] = add_equal(count.part[v], differ.part[v], (vbyte){0});
     }
     return count;
 }
@@ -123,8 +123,9 @@ INLINE void sum_differences(const double *numbers, int64_t n_numbers, const doub
         for (int64_t j = 0; j < n_numbers; j++) {
             const vreal *cells = (const vreal *)(numbers + j * CC_TILE + first);
             vreal coefficient = splat(coefficients[j]);
-            if (fixed_probes > 1) /* no hardware foresees reading down the columns of the next run */
-                __builtin_prefetch((const void *)((uintptr_t)cells + RUN_BYTES), 0, 2);
+            /* No hardware foresees reading down the columns of the next run. */
+            for (int at = 0; fixed_probes > 1 && at < vectors * CC_VECTOR_BYTES; at += 64)
+                __builtin_prefetch((const void *)((uintptr_t)cells + RUN_BYTES + at), 0, 2);
             UNROLLED for (int s = 0; s < SUMS; s++) {
                 vreal delta = splat(probes[s / vectors * stride + j]) - cells[s % vectors];
                 if (periods) delta = shorter_way(delta, periods[j]);

@@ -12,7 +12,7 @@ enum {
     WORDS = CC_VECTOR_BYTES / sizeof(uint16_t),
     INTS = CC_VECTOR_BYTES / sizeof(int32_t),
     VECTORS = CC_ROUNDED_BATCH / WORDS,
-    ROWS = 8 / VECTORS, /* so that eight sums stay in registers */
+    ROWS = VECTORS > 2 ? 2 : 4, /* so that their sums and addresses stay in registers */
     PAIRS = 4,
     MOST_SUSPECTS = 512,
 };
@@ -34,7 +34,10 @@ INLINE void rank(ranking *row, vword sums, vword indices) {
 /* Finds the lines of some look-ups, as offsets in bytes, for at least the first n_rows rows. */
 static void find_lines(const cc_look_up *look_ups, int64_t n, const uint8_t *restrict planes,
                        int n_rows, uint32_t (*restrict offsets)[CC_TILE]) {
-    enum { LINE = CC_ROUNDED_BATCH * sizeof(uint16_t), PART = 32 };
+    enum {
+        LINE = CC_ROUNDED_BATCH * sizeof(uint16_t),
+        PART = CC_VECTOR_BYTES > 32 ? CC_VECTOR_BYTES : 32
+    };
     for (int64_t i = 0; i < n; i++) {
         const cc_category *column = look_ups[i].column, *partner = look_ups[i].partner;
         const uint8_t *codes = planes + column->plane * CC_TILE;
@@ -71,14 +74,15 @@ INLINE void add_run(const uint16_t *table, const uint32_t *const rows[ROWS], int
  * offsets serve every batch. */
 INLINE void rank_all(const cc_probes *probes, const uint8_t *planes, const uint8_t *picks, int n_picks,
                      bool fixed_one_run, ranking *rankings) {
-    static const uint16_t LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    vword lanes;
+    for (int lane = 0; lane < WORDS; lane++) lanes[lane] = (uint16_t)lane;
     _Alignas(64) uint32_t offsets[CC_ROUNDED_RUN][CC_TILE];
     _Alignas(64) vword totals[CC_TILE][VECTORS];
     for (int64_t first = 0; first < probes->count; first += CC_ROUNDED_BATCH) {
         const uint16_t *table = probes->rounded + first * probes->n_lines;
         vword indices[VECTORS], padding[VECTORS];
         UNROLLED for (int v = 0; v < VECTORS; v++) {
-            indices[v] = *(const vword *)LANE_NUMBERS + (uint16_t)(first + v * WORDS);
+            indices[v] = lanes + (uint16_t)(first + v * WORDS);
             padding[v] = (vword)(indices[v] >= splat_word((int)probes->count));
         }
         for (int64_t run = 0; run < probes->n_look_ups; run += CC_ROUNDED_RUN) {
@@ -208,15 +212,16 @@ void KERNEL(nearest_rounded)(const cc_probes *probes, const catclust_table *tabl
         rank_all(probes, planes, picks, n_picks, false, rankings);
 
     uint16_t leasts[CC_TILE] = {0}, seconds[CC_TILE] = {0};
+    /* Each reduction waits on the last, so each has a loop of its own, in which rows overlap. */
+    for (int i = 0; i < n_picks; i++) leasts[i] = least_word(rankings[i].least);
+    for (int i = 0; i < n_picks; i++)
+        labels[i] = least_word(rankings[i].index | (vword)(rankings[i].least != splat_word(leasts[i])));
     for (int i = 0; i < n_picks; i++) {
-        const ranking row = rankings[i];
-        int least = least_word(row.least);
-        int label = least_word(row.index | (vword)(row.least != splat_word(least)));
-        vword others = row.least | (vword)(row.index == splat_word(label));
-        int second = least_word(lesser_words(others, row.second));
-        labels[i] = least + slack <= second ? label : settle(probes, planes + picks[i], &rankings[i], least + slack);
-        leasts[i] = (uint16_t)least, seconds[i] = (uint16_t)second;
+        const vword others = rankings[i].least | (vword)(rankings[i].index == splat_word(labels[i]));
+        seconds[i] = least_word(lesser_words(others, rankings[i].second));
     }
+    for (int i = 0; i < n_picks; i++)
+        if (leasts[i] + slack > seconds[i]) labels[i] = settle(probes, planes + picks[i], &rankings[i], leasts[i] + slack);
     for (int at = 0; margins && at < n_picks; at += LANES)
         *(vreal *)&margins[at] = root(widen_words(seconds + at) * unit) * (1 - 1e-7) -
                                  root((widen_words(leasts + at) + (double)slack) * unit);

@@ -1,4 +1,5 @@
 /* The steps of a search in a tree: floors to its boxes, and the list of nearest rows. */
+#define CC_SHORT_VECTORS
 #include <float.h>
 #include <math.h>
 

@@ -169,10 +169,10 @@ static cc_least search_tiles(void *context, int64_t first, int64_t end) {
     cc_least best = {-1, self->limit};
     for (int64_t tile = first; tile < end && best.value > 0; tile++) {
         cc_candidates candidates;
+        const int n_picks = self->run->kernels->prune(&self->query, self->sketches, self->values,
+                                                      &tile, end, best.value, &candidates);
+        if (!n_picks) break;
         const double *values = values_at(self, tile * CC_TILE);
-        const uint8_t *sketches = self->sketches + tile * self->query.n_bins * CC_TILE;
-        int n_picks =
-            self->run->kernels->prune(&self->query, sketches, values, best.value, &candidates);
         for (int i = 0; i < n_picks; i++) {
             int r = candidates.picks[i];
             double lightness = own[CC_LIGHTNESS] + values[CC_LIGHTNESS * CC_TILE + r];
