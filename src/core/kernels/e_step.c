@@ -106,20 +106,23 @@ void KERNEL(normalise)(double costs[][CC_TILE], int64_t n, double fuzziness, boo
         to_memberships((block)costs, n, fuzziness, as_weights, least);
 }
 
-INLINE void add_to_levels(cc_place place, bool fixed_wide, const uint8_t *rows, int fixed_vectors,
+/* Rows of one level wait on each other's sums, so only so many are added before the next column. */
+enum { ROWS = 2 };
+
+INLINE void add_to_levels(cc_place place, bool fixed_wide, const uint8_t *rows, int fixed_first, int fixed_vectors,
                           vreal responsibilities[][LANES], double *counts) {
-    const uint8_t *cells = rows + place.plane * CC_TILE;
+    const uint8_t *cells = rows + place.plane * CC_TILE + fixed_first;
     double *levels = counts + place.slot * CC_BATCH;
-    vreal *lines[LANES];
+    vreal *lines[ROWS];
     OPAQUE(cells);
     OPAQUE(levels);
-    UNROLLED for (int r = 0; r < LANES; r++) {
+    UNROLLED for (int r = 0; r < ROWS; r++) {
         const int64_t code = fixed_wide ? cc_read_wide(cells + r, CC_TILE) : cells[r];
         lines[r] = (vreal *)(levels + code * CC_BATCH);
         OPAQUE(lines[r]);
     }
-    UNROLLED for (int r = 0; r < LANES; r++)
-        UNROLLED for (int v = 0; v < fixed_vectors; v++) lines[r][v] += responsibilities[v][r];
+    UNROLLED for (int r = 0; r < ROWS; r++)
+        UNROLLED for (int v = 0; v < fixed_vectors; v++) lines[r][v] += responsibilities[v][fixed_first + r];
 }
 
 /* The reverse of sum_lookups: with clusters across the lanes, a cell costs one add per vector. */
@@ -133,10 +136,13 @@ INLINE void accumulate_levels(const catclust_layout *layout, const uint8_t *plan
             UNROLLED for (int c = 0; c < LANES; c++) responsibilities[v][c] = weighted[v * LANES + c][at];
             transpose(responsibilities[v]);
         }
-        for (const cc_place *place = layout->places; place < wide; place++)
-            add_to_levels(*place, false, planes + at * LANES, fixed_vectors, responsibilities, counts);
-        for (const cc_place *place = wide; place < end; place++)
-            add_to_levels(*place, true, planes + at * LANES, fixed_vectors, responsibilities, counts);
+        const uint8_t *rows = planes + at * LANES;
+        UNROLLED for (int first = 0; first < LANES; first += ROWS) {
+            for (const cc_place *place = layout->places; place < wide; place++)
+                add_to_levels(*place, false, rows, first, fixed_vectors, responsibilities, counts);
+            for (const cc_place *place = wide; place < end; place++)
+                add_to_levels(*place, true, rows, first, fixed_vectors, responsibilities, counts);
+        }
     }
 }
 

@@ -90,7 +90,7 @@ int32_t KERNEL(search)(const cc_prototypes *store) {
     case fixed_n: least = lesser(least, set_costs(store, at, fixed_n)); break;
         switch (n) { EACH_COUNT(SEARCH) }
     }
-    UNROLLED for (int lane = 1; lane < LANES; lane++) least = lesser(least, rotate_up(least));
+    least = splat_least(least);
 
     /* Nothing here branches on a cost. A lane past the count comes after the winner. */
     int64_t winner = 0;

@@ -34,6 +34,10 @@ INLINE vbyte lesser_bytes(vbyte a, vbyte b) {
 INLINE vbyte choose_bytes(vbyte mask, vbyte a, vbyte b) {
     return (vbyte)_mm256_blendv_epi8((__m256i)b, (__m256i)a, (__m256i)mask);
 }
+INLINE vreal splat_least(vreal x) {
+    x = lesser(x, _mm256_permute2f128_pd(x, x, 1));
+    return lesser(x, _mm256_permute_pd(x, 5));
+}
 INLINE vreal rotate_up(vreal x) { return _mm256_permute4x64_pd(x, 0x93); }
 INLINE vreal with_first_lane(vreal x, vreal of) { return _mm256_blend_pd(x, of, 1); }
 INLINE bool any(vmask mask) { return _mm256_movemask_epi8((__m256i)mask) != 0; }

@@ -39,8 +39,11 @@ INLINE vbyte lesser_bytes(vbyte a, vbyte b) {
     return (vbyte)_mm512_min_epu8((__m512i)a, (__m512i)b);
 }
 INLINE vbyte choose_bytes(vbyte mask, vbyte a, vbyte b) { return (mask & a) | (~mask & b); }
-INLINE vreal rotate_up(vreal x) { return (vreal)_mm512_alignr_epi64((__m512i)x, (__m512i)x, 7); }
-INLINE vreal with_first_lane(vreal x, vreal of) { return _mm512_mask_mov_pd(x, 1, of); }
+INLINE vreal splat_least(vreal x) {
+    x = lesser(x, _mm512_shuffle_f64x2(x, x, 0x4e));
+    x = lesser(x, _mm512_permutex_pd(x, 0x4e));
+    return lesser(x, _mm512_permute_pd(x, 0x55));
+}
 INLINE bool any(vmask mask) { return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask) != 0; }
 /* Swaps single lanes, and then twice pairs of lanes. */
 INLINE void transpose(vreal v[LANES]) {

@@ -28,6 +28,7 @@ INLINE vword multiply_high(vword a, vword b) {
     for (int i = 0; i < CC_VECTOR_BYTES / 2; i++) a[i] = (uint16_t)((uint32_t)a[i] * b[i] >> 16);
     return a;
 }
+INLINE vreal splat_least(vreal x) { return splat(x[0] < x[1] ? x[0] : x[1]); }
 INLINE vreal rotate_up(vreal x) { return (vreal){x[1], x[0]}; }
 INLINE vreal with_first_lane(vreal x, vreal of) { return (vreal){of[0], x[1]}; }
 INLINE bool any(vmask mask) { return (mask[0] | mask[1]) != 0; }
