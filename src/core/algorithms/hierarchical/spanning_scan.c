@@ -78,23 +78,19 @@ static inline void offer(const spanning *self, int64_t place, double distance) {
         set_bound(self, place, self->most[place]);
 }
 
-/* Exact bitmaps give the distances themselves. The rows are listed first, so that one loop, and not
- * one for each word, has a length that cannot be foreseen. */
+/* Exact bitmaps give the distances themselves. Few words have a row, and no branch asks which. */
 static void draw_counted_nearer(const spanning *self, int64_t strip, cc_strip *passed,
                                 cc_counters *counters) {
-    int64_t places[CC_STRIP + 1], count = 0;
-    for (int64_t first = strip * CC_STRIP; first < (strip + 1) * CC_STRIP; first += 64) {
-        uint64_t word = *cc_strip_word(passed, first);
-        do {
-            places[count] = first + __builtin_ctzll(word | (uint64_t)1 << 63);
-            count += (word != 0) & (places[count] < self->prim.n_outside);
-        } while (word &= word - 1);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t added = self->octave >= self->first_losers[places[i]];
-        const int64_t mismatches =
-            self->most[places[i]] - cc_mismatches_to_spare(counters, places[i]) - added;
-        offer(self, places[i], self->bitmaps->floors[mismatches]);
+    uint64_t words = 0;
+    for (int w = 0; w < CC_STRIP / 64; w++) words |= (uint64_t)(*cc_strip_word(passed, 64 * w) != 0) << w;
+    CC_FOR_BITS(w, words) {
+        CC_FOR_BITS(r, *cc_strip_word(passed, 64 * w)) {
+            const int64_t place = strip * CC_STRIP + 64 * w + r;
+            if (place >= self->prim.n_outside) return;
+            const int64_t added = self->octave >= self->first_losers[place];
+            const int64_t mismatches = self->most[place] - cc_mismatches_to_spare(counters, place) - added;
+            offer(self, place, self->bitmaps->floors[mismatches]);
+        }
     }
 }
 
