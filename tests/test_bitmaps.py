@@ -65,7 +65,8 @@ def test_core_rows(isa, case, share):
     assert_array_equal(found.core_sample_indices_, np.flatnonzero(counts >= least))
 
 
-def test_spanning_tree(isa, case):
-    X, settings, _ = case
+@pytest.mark.parametrize("n_rows", [300, N_ROWS])  # in one strip, edges are collected at once
+def test_spanning_tree(isa, case, n_rows):
+    X, settings = case[0][:n_rows], case[1]
     expected = linkage(squareform(cc.pairwise_distances(X, **settings)), "single")
     assert_array_equal(cophenet(cc.linkage(X, "single", **settings)), cophenet(expected))

@@ -22,8 +22,9 @@ typedef struct {
     /* Most edges that bring a place nearer are far longer than any in the tree. So none with more
      * mismatches than the horizon is offered, until the tree needs one. */
     int64_t horizon;
-    int64_t *members, n_members;
-    double spare_pairs; /* that may yet be met again, to widen the horizon by small steps */
+    cc_row_set *members; /* per tile of the source */
+    cc_reader *in_order; /* of the source, whose rows keep their places */
+    double spare_pairs;  /* that may yet be met again, to widen the horizon by small steps */
 
     /* Counts tie often, and a tie goes to the lower member. So there is a spare bitmap for each
      * octave of members, of the places that it cannot win by a tie. It adds a mismatch to those. */
@@ -71,8 +72,8 @@ static void set_bound(const spanning *self, int64_t place, int64_t most) {
     set_losers(self, place);
 }
 
-static inline void offer(const spanning *self, int64_t place, double distance) {
-    const int64_t member = self->active->readers->queries[0], row = self->active->rows[place];
+static inline void offer(const spanning *self, int64_t member, int64_t place, double distance) {
+    const int64_t row = self->active->rows[place];
     const double length = cc_reachability(self->cores, member, row, distance);
     if (cc_prim_offer(&self->prim, place, length, cc_edge_rank(member, row)))
         set_bound(self, place, self->most[place]);
@@ -82,14 +83,17 @@ static inline void offer(const spanning *self, int64_t place, double distance) {
 static void draw_counted_nearer(const spanning *self, int64_t strip, cc_strip *passed,
                                 cc_counters *counters) {
     uint64_t words = 0;
-    for (int w = 0; w < CC_STRIP / 64; w++) words |= (uint64_t)(*cc_strip_word(passed, 64 * w) != 0) << w;
+    for (int w = 0; w < CC_STRIP / 64; w++)
+        words |= (uint64_t)(*cc_strip_word(passed, 64 * w) != 0) << w;
     CC_FOR_BITS(w, words) {
         CC_FOR_BITS(r, *cc_strip_word(passed, 64 * w)) {
             const int64_t place = strip * CC_STRIP + 64 * w + r;
             if (place >= self->prim.n_outside) return;
             const int64_t added = self->octave >= self->first_losers[place];
-            const int64_t mismatches = self->most[place] - cc_mismatches_to_spare(counters, place) - added;
-            offer(self, place, self->bitmaps->floors[mismatches]);
+            const int64_t mismatches =
+                self->most[place] - cc_mismatches_to_spare(counters, place) - added;
+            offer(self, self->active->readers->queries[0], place,
+                  self->bitmaps->floors[mismatches]);
         }
     }
 }
@@ -105,7 +109,7 @@ static void draw_nearer(const spanning *self, int64_t tile, cc_row_set rows) {
     else
         cc_active_read(active, active->readers, tile, fresh);
     rows = cc_keep_below(self->run->kernels, rows, fresh, self->bounds + first, true);
-    CC_FOR_ROWS(r, rows) offer(self, first + r, fresh[r]);
+    CC_FOR_ROWS(r, rows) offer(self, active->readers->queries[0], first + r, fresh[r]);
 }
 
 static cc_least sweep_strips(void *context, int64_t strip, int64_t end) {
@@ -145,14 +149,37 @@ static bool may_lie_past_horizon(const spanning *self) {
            cc_prim_least(self->run, &self->prim) >= self->bitmaps->floors[self->horizon + 1];
 }
 
-/* Every member offers its edges again. Once that has cost too much, the horizon goes for good. */
+/* The edges from every member to a batch of places. */
+static void collect_edges(const spanning *self, int64_t first) {
+    cc_reader *reader = self->in_order;
+    _Alignas(64) double distances[CC_BATCH][CC_TILE];
+    cc_reader_load(reader, self->active->rows, first, self->prim.n_outside);
+    for (int64_t tile = 0; tile < reader->n_tiles; tile++) {
+        if (!cc_any_row(self->members[tile])) continue;
+        cc_read_distances(reader, tile, distances);
+        for (int q = 0; q < reader->count; q++)
+            CC_FOR_ROWS(r, cc_keep_below(reader->kernels, self->members[tile], distances[q],
+                                         self->bounds + first + q, false))
+                offer(self, tile * CC_TILE + r, first + q, distances[q][r]);
+    }
+}
+
+/* Every member offers its edges again, unless the places are so few that they are quicker to
+ * collect them. Then, or once offering has cost too much, the horizon goes for good. */
 static void widen_horizon(spanning *self) {
     const int64_t n_outside = self->prim.n_outside, widest = self->bitmaps->n_columns;
-    self->spare_pairs -= (double)self->n_members * (double)(n_outside + 4 * CC_STRIP);
-    self->horizon = self->spare_pairs < 0 ? widest : cc_min(widest, self->horizon * 9 / 8 + 1);
+    const bool collects = n_outside <= CC_STRIP;
+    self->spare_pairs -=
+        (double)(self->active->n_rows - n_outside) * (double)(n_outside + 4 * CC_STRIP);
+    self->horizon =
+        collects || self->spare_pairs < 0 ? widest : cc_min(widest, self->horizon * 9 / 8 + 1);
     for (int64_t place = 0; place < n_outside; place++) set_bound(self, place, self->horizon);
-    for (int64_t i = 0; i < self->n_members && (i % CC_TILE || cc_continue(self->run)); i++)
-        offer_edges(self, self->members[i]);
+    if (collects)
+        for (int64_t first = 0; first < n_outside && cc_continue(self->run); first += CC_BATCH)
+            collect_edges(self, first);
+    else
+        for (int64_t tile = 0; tile < self->active->n_tiles && cc_continue(self->run); tile++)
+            CC_FOR_ROWS(r, self->members[tile]) offer_edges(self, tile * CC_TILE + r);
 }
 
 static void relax(void *context, int64_t row, int64_t place) {
@@ -163,7 +190,8 @@ static void relax(void *context, int64_t row, int64_t place) {
     cc_active_put(active, place, active->rows[last]);
     active->rows[last] = -1;
     set_bound(self, place, self->most[last]);
-    offer_edges(self, self->members[self->n_members++] = row);
+    cc_include_row(self->members, row);
+    offer_edges(self, row);
     while (may_lie_past_horizon(self) && cc_ok(self->run)) widen_horizon(self);
 }
 
@@ -176,7 +204,10 @@ static void grow(cc_run *run, cc_active_set *active, const double *cores, cc_mer
     self.bitmaps = cc_bitmaps_new(run, active->readers, self.n_octaves);
     self.is_exact = self.bitmaps && self.bitmaps->is_exact;
     self.most = CC_NEW(&run->arena, int64_t, size);
-    self.members = CC_NEW(&run->arena, int64_t, size);
+    self.members = CC_NEW(&run->arena, cc_row_set, active->n_tiles);
+    catclust_source in_order = active->source;
+    in_order.first_unrelated = &active->first_unrelated;
+    self.in_order = cc_readers_new(run, &in_order, 1);
     self.spare_pairs = (double)size * (double)size / 4;
     if (self.bitmaps) self.seeker = cc_seeker_new(&run->arena, self.bitmaps, true);
     if (!cc_ok(run)) return;
