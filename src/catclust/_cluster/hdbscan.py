@@ -16,7 +16,7 @@ from catclust._table.schema import Schema
 from catclust._typing import Array, Floats, Labels, TableLike
 
 _QUICKER = "Fit a sample and predict the other rows, or use KPrototypes, which takes linear time."
-_FEW_ROWS = 5  # bench/test_hdbscan.py holds the automatic settings to their alternatives
+_FEW_ROWS, _MOST_SAMPLES = 5, 20  # bench/test_hdbscan.py holds these to their alternatives
 _ROUNDING = 1e-10  # the relative error that is allowed in a distance
 _EDGE = np.dtype([("parent", "i4"), ("child", "i4"), ("lambda_val", "f8"), ("child_size", "f8")])
 
@@ -38,7 +38,8 @@ class HDBSCAN(DistanceClusterer):
         rows with gaps from joining clusters, by labelling them as it does new rows.
     min_samples : int, optional
         A row's core distance reaches this many rows, itself included. More gives smoother clusters
-        and more noise, and takes longer. By default it is `min_cluster_size`, or 5 with "auto".
+        and more noise, and takes longer. By default it is `min_cluster_size`; with "auto", a
+        sixteenth of that, from 5 to 20.
     metric : str
         As in `pdist`.
     cluster_selection_method : {"eom", "leaf"}
@@ -132,7 +133,8 @@ class HDBSCAN(DistanceClusterer):
         if is_auto("min_cluster_size", self.min_cluster_size):
             n_rows = distances.source.n_rows if copies is None else round(copies.sum())
             # Rows that repeat by chance grow with the table, and must not pass for a cluster.
-            size, least = max(_FEW_ROWS, math.isqrt(n_rows) // 2, n_rows // 100), _FEW_ROWS
+            size = max(_FEW_ROWS, math.isqrt(n_rows) // 2, n_rows // 100)
+            least = min(max(_FEW_ROWS, size // 16), _MOST_SAMPLES)
         else:
             size = least = check_count("min_cluster_size", self.min_cluster_size, 2)
             if weights is not None and weights.min() < size and not (weights % 1).any():
