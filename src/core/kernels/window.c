@@ -18,8 +18,10 @@ double KERNEL(measure_row)(const cc_probes *probes, int64_t probe, const catclus
     for (int64_t g = 0; g < layout->n_groups; g++) {
         group_counts counts = compare_rows(probes, probe, g, table, planes, 1);
         double weight = layout->groups[g].weight;
-        sum += weight * metric->spec.mismatch_cost * counts.sum.part[0][lane];
-        divisor += weight * counts.divisor.part[0][lane];
+        /* Indexing the vectors in place would send all of `counts` through memory. */
+        const vbyte sums = counts.sum.part[0], divisors = counts.divisor.part[0];
+        sum += weight * metric->spec.mismatch_cost * sums[lane];
+        divisor += weight * divisors[lane];
     }
     const double *own = probes->numbers + probe * layout->n_numbers;
     const cc_numbers others = cc_row_numbers(table, row);
