@@ -15,8 +15,8 @@ import catclust as cc
 
 X, y = cc.datasets.load_mushroom()
 found = cc.segment(X, outcomes={"class": y}, random_state=0)
-segments = plt.figure(figsize=(12.5, 6), layout="constrained")
-left, right = segments.subfigures(1, 2, width_ratios=(1.4, 1), wspace=0.04)
+segments = plt.figure(figsize=(14, 6), layout="constrained")
+left, right = segments.subfigures(1, 2, width_ratios=(1.8, 1), wspace=0.04)
 cc.plot.profiles(found, ax=left.subplots()).title.set_text("The segments of 8,124 mushrooms")
 upper, lower = right.subplots(2, gridspec_kw={"hspace": 0.06})
 cc.plot.k_curve(found, ax=upper)

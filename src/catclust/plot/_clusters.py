@@ -74,7 +74,10 @@ def k_curve(
     ax, blue = canvas(ax, 6.4, 4, "left", "bottom"), colour_of(0)
     ax.plot(ks, values, ".-", color=blue)
     stable, shaky = lowest >= STABLE, lowest < STABLE  # neither, where it was not measured
-    for shown, face, name in (stable, blue, "all clusters stable"), (shaky, "white", "some not"):
+    for shown, face, name in (
+        (stable, blue, "all clusters stable"),
+        (shaky, "white", "some unstable"),
+    ):
         if shown.any():
             ax.plot(ks[shown], values[shown], "o", color=blue, mfc=face, ms=7, label=name)
     if (best := selection.n_clusters_) in ks and selection.has_clusters:
