@@ -30,7 +30,8 @@ static CALL(tables) {
     catclust_table *parts[3] = {NULL}, *whole = NULL;
     catclust_status status =
         cc_layout_create(data->columns, data->n_columns, &data->block, data->n_blocks, &layout)
-        ?: cc_table_create(layout, data->inputs, &data->entries, N_ROWS, data->weights, options, parts, NULL)
+        ?: cc_table_create(layout, data->inputs, &data->entries, N_ROWS, data->weights, options,
+                           parts, NULL)
         ?: catclust_table_take(parts[0], rows, 4, &parts[1])
         ?: cc_table_restore(layout, N_ROWS, data->weights, bytes,
                             (int64_t)sizeof bytes, &parts[2])

@@ -110,7 +110,8 @@ CALL(indexed) {
                  ?: cc_find_nearest(source, all, starts, rows, out + 3 * N_ROWS, options)
                  ?: cc_count_near(source, near, counts, options)
                  ?: cc_vote(source, near, data->labels, K, votes, winners, options)
-                 ?: cc_dbscan(source, data->weights, RADIUS, 3, CC_BY_TREE, labels, is_core, options);
+                 ?: cc_dbscan(source, data->weights, RADIUS, 3, CC_BY_TREE, labels, is_core,
+                              options);
     cc_tree_free(tree);
     APPEND(out, counts);
     APPEND(out, winners);

@@ -182,8 +182,8 @@ static catclust_status try_summaries(void) {
     int32_t *labels = memcpy(NEW(int32_t, N_ROWS), data->labels, sizeof data->labels);
     labels[below(N_ROWS)] = FORBID(int32_t, -1, -2, K, INT32_MAX, INT32_MIN);
     double *summaries = NEW(double, K * data->summary_width);
-    return catclust_summarise(NEEDED(data->table), NEEDED(labels), FORBID(int32_t, K, 1, BAD_COUNTS),
-                              NEEDED(summaries), options())
+    return catclust_summarise(NEEDED(data->table), NEEDED(labels),
+                              FORBID(int32_t, K, 1, BAD_COUNTS), NEEDED(summaries), options())
            ?: catclust_summary_add(NEEDED(data->layout), NEEDED(summaries),
                                    NEEDED(strained_copy(summaries, data->summary_width)),
                                    FORBID(double, ANY(double, -1, 0, 2), NAN, INFINITY))
@@ -214,8 +214,10 @@ static catclust_status try_assign(void) {
     const catclust_table *table = trial.data->table;
     catclust_assigner *assigner = NULL;
     catclust_status status =
-        catclust_assigner_create(NEEDED(trial.data->layout), centres(k, true, false), NEEDED(&assigner))
-        ?: catclust_assign(NEEDED(assigner), FORBID(const catclust_table *, table, NULL, trial.foreign),
+        catclust_assigner_create(NEEDED(trial.data->layout), centres(k, true, false),
+                                 NEEDED(&assigner))
+        ?: catclust_assign(NEEDED(assigner),
+                           FORBID(const catclust_table *, table, NULL, trial.foreign),
                            NEEDED(labels), below(2) ? NEW(double, N_ROWS) : NULL, options())
         ?: catclust_centre_costs(NEEDED(assigner),
                                  FORBID(const catclust_table *, table, NULL, trial.foreign),

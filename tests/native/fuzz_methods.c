@@ -26,7 +26,8 @@ static catclust_status search_rows(const catclust_source *source, int64_t n) {
     const int64_t k = 1 + below(n - search.skip_self);
     int64_t *rows = NEW(int64_t, n *k);
     status = status
-        ?: catclust_nearest(source, below(4) ? &search : NULL, FORBID(int64_t, k, BAD_COUNTS, n + 1, INT64_MAX),
+        ?: catclust_nearest(source, below(4) ? &search : NULL,
+                            FORBID(int64_t, k, BAD_COUNTS, n + 1, INT64_MAX),
                             NEEDED(rows), NEEDED(NEW(double, n * k)), options())
         ?: catclust_within(source, &search, radius(), NEEDED(&near), options());
     trial.unsound |= !status != !!near;

@@ -21,7 +21,7 @@ INLINE batch_reals sum_entries(cc_entries entries, const double *terms, bool fix
     batch_reals sums[2] = {0};
     int64_t i = 0;
     for (; i + 2 <= entries.count; i += 2) {
-    UNROLLED for (int turn = 0; turn < 2; turn++) {
+        UNROLLED for (int turn = 0; turn < 2; turn++) {
             const double x = cc_entry_value(&entries, i + turn), factor = fixed_squares ? x * x : x;
             UNROLLED for (int v = 0; v < BATCH_VREALS; v++)
                 sums[turn].part[v] += factor * by_code[entries.codes[i + turn]].part[v];
@@ -32,7 +32,8 @@ INLINE batch_reals sum_entries(cc_entries entries, const double *terms, bool fix
         UNROLLED for (int v = 0; v < BATCH_VREALS; v++)
             sums[0].part[v] += factor * by_code[entries.codes[i]].part[v];
     }
-    UNROLLED for (int v = 0; v < BATCH_VREALS; v++) sums[0].part[v] += sums[1].part[v];
+    UNROLLED for (int v = 0; v < BATCH_VREALS; v++)
+        sums[0].part[v] += sums[1].part[v];
     return sums[0];
 }
 
@@ -56,13 +57,17 @@ static inline void add_centre_costs(const cc_probes *probes, int64_t first, int 
     const int lane = (int)(first % CC_BATCH);
     for (int64_t b = 0; b < layout->n_blocks; b++) {
         const cc_block_column *block = &layout->blocks[b];
-        const double *terms = cc_probe_table(probes, probes->block_terms, first - lane) + block->slot * CC_BATCH;
+        const double *terms =
+            cc_probe_table(probes, probes->block_terms, first - lane) + block->slot * CC_BATCH;
         const double scale = cc_block_scale(block, probes->block_kind);
         const bool jaccard = cc_is_jaccard(block, probes->block_kind);
         for (int r = 0; r < CC_TILE; r++) {
             const cc_entries entries = cc_row_entries(table, tile * CC_TILE + r)[b];
             if (cc_is_missing(&entries)) continue;
-            const double squares = probes->slot_weights ? weighted_squares(&entries, probes->slot_weights + block->slot) : entries.squares;
+            const double squares =
+                probes->slot_weights
+                    ? weighted_squares(&entries, probes->slot_weights + block->slot)
+                    : entries.squares;
             batch_reals costs = sum_entries(entries, terms, false);
             UNROLLED for (int v = 0; v < BATCH_VREALS; v++) {
                 vreal sizes = ((const vreal *)terms)[v] + squares, cost = sizes + costs.part[v];
@@ -85,7 +90,8 @@ static inline void add_class_costs(const double *terms, int n, const catclust_ta
             const cc_entries entries = cc_row_entries(table, tile * CC_TILE + r)[b];
             if (cc_is_missing(&entries)) continue;
             batch_reals costs = sum_entries(entries, own, false), squares = {0};
-            if (block->has_squares) squares = sum_entries(entries, own + (block->width + 1) * (int64_t)CC_BATCH, true);
+            if (block->has_squares)
+                squares = sum_entries(entries, own + (block->width + 1) * (int64_t)CC_BATCH, true);
             UNROLLED for (int v = 0; v < BATCH_VREALS; v++)
                 costs.part[v] += squares.part[v] + ((const vreal *)own)[v];
             add_to_row(costs, 0, n, r, out);

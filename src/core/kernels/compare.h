@@ -12,7 +12,7 @@ INLINE void leave_out_gaps(tile_bytes *observed, const cc_group *group, const ui
                            const uint16_t *gaps, int n_gaps, int fixed_n) {
     for (const uint16_t *gap = gaps; gap < gaps + n_gaps; gap++) {
         const vbyte *cells = (const vbyte *)(planes + (group->plane + *gap) * CC_TILE);
-    UNROLLED for (int v = 0; v < fixed_n; v++) {
+        UNROLLED for (int v = 0; v < fixed_n; v++) {
             vbyte code = cells[v];
             for (int plane = 1; *gap >= group->n_narrow && plane < CC_WIDE_PLANES; plane++)
                 code |= cells[plane * TILE_VBYTES + v];
@@ -37,8 +37,8 @@ INLINE group_counts compare_rows(const cc_probes *probes, int64_t probe, int64_t
     const cc_probe_group own = probes->groups[probe * layout->n_groups + g];
     const catclust_level_term term = probes->metric->spec.level_term;
     if (term == CATCLUST_MISMATCH)
-        leave_out_gaps(&observed, group, planes, probes->gaps + probe * layout->n_planes + group->plane,
-                       own.n_gaps, fixed_n);
+        leave_out_gaps(&observed, group, planes,
+                       probes->gaps + probe * layout->n_planes + group->plane, own.n_gaps, fixed_n);
     group_counts counts = {0};
     UNROLLED for (int v = 0; v < fixed_n; v++) {
         if (term == CATCLUST_MISMATCH) {

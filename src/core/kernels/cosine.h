@@ -49,7 +49,8 @@ INLINE void sum_products(number_run numbers, const double *probe, const double *
     enum { SUMS = 8 };
     for (int first = 0; first < CC_TILE; first += SUMS * LANES) {
         vreal sums[SUMS];
-    UNROLLED for (int s = 0; s < SUMS; s++) sums[s] = ((const vreal *)&out[first])[s];
+        UNROLLED for (int s = 0; s < SUMS; s++)
+            sums[s] = ((const vreal *)&out[first])[s];
         for (int64_t j = 0; j < numbers.count; j++) {
             const vreal *cells = (const vreal *)(numbers.cells + j * CC_TILE + first);
             UNROLLED for (int s = 0; s < SUMS; s++) {
@@ -57,7 +58,8 @@ INLINE void sum_products(number_run numbers, const double *probe, const double *
                 sums[s] = multiply_add(x * cells[s], splat(weights[j]), sums[s]);
             }
         }
-        UNROLLED for (int s = 0; s < SUMS; s++) ((vreal *)&out[first])[s] = sums[s];
+        UNROLLED for (int s = 0; s < SUMS; s++)
+            ((vreal *)&out[first])[s] = sums[s];
     }
 }
 

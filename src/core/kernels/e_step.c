@@ -12,7 +12,8 @@ typedef vreal (*block)[TILE_VREALS];
 
 INLINE double sum_lanes(vreal x) {
     double sum = x[0];
-    UNROLLED for (int lane = 1; lane < LANES; lane++) sum += x[lane];
+    UNROLLED for (int lane = 1; lane < LANES; lane++)
+        sum += x[lane];
     return sum;
 }
 
@@ -24,20 +25,25 @@ static void add_gaussians(const double *class, const catclust_layout *layout, nu
     const cc_summary_parts parts = cc_parts(layout);
     for (int first = 0; first < TILE_VREALS; first += SUMS) {
         vreal sums[SUMS];
-        UNROLLED for (int s = 0; s < SUMS; s++) sums[s] = costs[first + s] + prior;
+        UNROLLED for (int s = 0; s < SUMS; s++)
+            sums[s] = costs[first + s] + prior;
         for (int64_t j = run.first; j < run.first + run.count; j++) {
-            vreal offset = splat(class[parts.observed + j]), scale = splat(class[parts.squares + j]);
+            vreal offset = splat(class[parts.observed + j]),
+                  scale = splat(class[parts.squares + j]);
             UNROLLED for (int s = 0; s < SUMS; s++) {
-                vreal delta = class[parts.means + j] - cells[(j - run.first) * TILE_VREALS + first + s];
-                sums[s] += keep((vmask)(delta == delta), multiply_add(delta * scale, delta, offset));
+                vreal delta =
+                    class[parts.means + j] - cells[(j - run.first) * TILE_VREALS + first + s];
+                sums[s] +=
+                    keep((vmask)(delta == delta), multiply_add(delta * scale, delta, offset));
             }
         }
-        UNROLLED for (int s = 0; s < SUMS; s++) costs[first + s] = lesser(sums[s], splat(DBL_MAX));
+        UNROLLED for (int s = 0; s < SUMS; s++)
+            costs[first + s] = lesser(sums[s], splat(DBL_MAX));
     }
 }
 
 void KERNEL(neg_log_likelihood)(const double *classes, const double *terms, int n,
-                      const catclust_table *table, int64_t tile, double out[][CC_TILE]) {
+                                const catclust_table *table, int64_t tile, double out[][CC_TILE]) {
     const catclust_layout *layout = table->layout;
     look_up_levels(layout, cc_row_codes(table, tile * CC_TILE), terms, n, out);
     add_class_costs(terms, n, table, tile, out);
@@ -95,7 +101,7 @@ static void to_memberships(block costs, int64_t n, double m, bool as_weights, vr
 }
 
 void KERNEL(normalise)(double costs[][CC_TILE], int64_t n, double fuzziness, bool as_weights,
-                    double overall[CC_TILE]) {
+                       double overall[CC_TILE]) {
     vreal *least = (vreal *)overall;
     memcpy(overall, costs[0], sizeof costs[0]);
     for (int64_t c = 1; c < n; c++)
@@ -109,8 +115,8 @@ void KERNEL(normalise)(double costs[][CC_TILE], int64_t n, double fuzziness, boo
 /* Rows of one level wait on each other's sums, so only so many are added before the next column. */
 enum { ROWS = 2 };
 
-INLINE void add_to_levels(cc_place place, bool fixed_wide, const uint8_t *rows, int fixed_first, int fixed_vectors,
-                          vreal responsibilities[][LANES], double *counts) {
+INLINE void add_to_levels(cc_place place, bool fixed_wide, const uint8_t *rows, int fixed_first,
+                          int fixed_vectors, vreal responsibilities[][LANES], double *counts) {
     const uint8_t *cells = rows + place.plane * CC_TILE + fixed_first;
     double *levels = counts + place.slot * CC_BATCH;
     vreal *lines[ROWS];
@@ -121,19 +127,20 @@ INLINE void add_to_levels(cc_place place, bool fixed_wide, const uint8_t *rows, 
         lines[r] = (vreal *)(levels + code * CC_BATCH);
         OPAQUE(lines[r]);
     }
-    UNROLLED for (int r = 0; r < ROWS; r++)
-        UNROLLED for (int v = 0; v < fixed_vectors; v++) lines[r][v] += responsibilities[v][fixed_first + r];
+    UNROLLED for (int r = 0; r < ROWS; r++) UNROLLED
+        for (int v = 0; v < fixed_vectors; v++) lines[r][v] += responsibilities[v][fixed_first + r];
 }
 
 /* The reverse of sum_lookups: with clusters across the lanes, a cell costs one add per vector. */
 INLINE void accumulate_levels(const catclust_layout *layout, const uint8_t *planes, block weighted,
-                          int fixed_vectors, double *counts) {
+                              int fixed_vectors, double *counts) {
     const cc_place *wide = layout->places + layout->n_narrow;
     const cc_place *end = layout->places + layout->n_categories;
     for (int at = 0; at < TILE_VREALS; at++) {
         vreal responsibilities[BATCH_VREALS][LANES];
         UNROLLED for (int v = 0; v < fixed_vectors; v++) {
-            UNROLLED for (int c = 0; c < LANES; c++) responsibilities[v][c] = weighted[v * LANES + c][at];
+            UNROLLED for (int c = 0; c < LANES; c++)
+                responsibilities[v][c] = weighted[v * LANES + c][at];
             transpose(responsibilities[v]);
         }
         const uint8_t *rows = planes + at * LANES;
@@ -147,8 +154,8 @@ INLINE void accumulate_levels(const catclust_layout *layout, const uint8_t *plan
 }
 
 /* `totals` is at the first of the three sums, which are `stride` apart. */
-INLINE void accumulate_number(const vreal *cells, double pivot, const vreal *weighted, double *totals,
-                          int64_t stride) {
+INLINE void accumulate_number(const vreal *cells, double pivot, const vreal *weighted,
+                              double *totals, int64_t stride) {
     enum { CHAINS = 2 };
     vreal sums[3][CHAINS] = {0};
     for (int first = 0; first < TILE_VREALS; first += CHAINS) {
@@ -166,8 +173,9 @@ INLINE void accumulate_number(const vreal *cells, double pivot, const vreal *wei
         totals[power * stride] += sum_lanes(sums[power][0] + sums[power][1]);
 }
 
-void KERNEL(accumulate)(double responsibilities[][CC_TILE], const double weights[CC_TILE], const double *pivots,
-                    int n, const catclust_table *table, int64_t tile, double *totals) {
+void KERNEL(accumulate)(double responsibilities[][CC_TILE], const double weights[CC_TILE],
+                        const double *pivots, int n, const catclust_table *table, int64_t tile,
+                        double *totals) {
     const catclust_layout *layout = table->layout;
     const cc_summary_parts parts = cc_parts(layout);
     int64_t m = layout->n_numbers;
@@ -184,7 +192,7 @@ void KERNEL(accumulate)(double responsibilities[][CC_TILE], const double weights
         const vreal *cells = (const vreal *)cc_tile_numbers(table, tile, j, 1, scratch);
         for (int c = 0; c < n; c++)
             accumulate_number(cells, pivots[c * m + j], weighted[c],
-                          totals + (parts.observed + j) * CC_BATCH + c, m * CC_BATCH);
+                              totals + (parts.observed + j) * CC_BATCH + c, m * CC_BATCH);
     }
     if (layout->n_blocks)
         accumulate_entries((const double *)weighted, table, tile, totals + parts.slots * CC_BATCH);
@@ -203,12 +211,15 @@ void KERNEL(mahalanobis)(const double *precision, int64_t n, double deviations[]
         vreal *totals = (vreal *)costs + first;
         for (int64_t i = 0; i < n; i++) {
             vreal sums[SUMS];
-            UNROLLED for (int s = 0; s < SUMS; s++) sums[s] = x[i][first + s] * (precision[i * n + i] / 2);
+            UNROLLED for (int s = 0; s < SUMS; s++)
+                sums[s] = x[i][first + s] * (precision[i * n + i] / 2);
             for (int64_t j = 0; j < i; j++) {
                 const vreal entry = splat(precision[i * n + j]);
-                UNROLLED for (int s = 0; s < SUMS; s++) sums[s] = multiply_add(entry, x[j][first + s], sums[s]);
+                UNROLLED for (int s = 0; s < SUMS; s++)
+                    sums[s] = multiply_add(entry, x[j][first + s], sums[s]);
             }
-            UNROLLED for (int s = 0; s < SUMS; s++) totals[s] = multiply_add(sums[s], x[i][first + s], totals[s]);
+            UNROLLED for (int s = 0; s < SUMS; s++)
+                totals[s] = multiply_add(sums[s], x[i][first + s], totals[s]);
         }
         UNROLLED for (int s = 0; s < SUMS; s++) /* an overflow may have given NaN */
             totals[s] = choose((vmask)(magnitude(totals[s]) < DBL_MAX), totals[s], splat(DBL_MAX));
@@ -224,8 +235,8 @@ void KERNEL(scatter)(double vectors[][CC_TILE], int64_t n, const double weights[
         for (int v = 0; v < TILE_VREALS; v++) weighted[v] = x[i][v] * ((const vreal *)weights)[v];
         for (int64_t j = 0; j <= i; j++) {
             vreal sums[CHAINS] = {0};
-            UNROLLED for (int first = 0; first < TILE_VREALS; first += CHAINS)
-                UNROLLED for (int c = 0; c < CHAINS; c++)
+            UNROLLED for (int first = 0; first < TILE_VREALS; first += CHAINS) UNROLLED
+                for (int c = 0; c < CHAINS; c++)
                     sums[c] = multiply_add(weighted[first + c], x[j][first + c], sums[c]);
             totals[i * n + j] += sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
         }

@@ -21,9 +21,9 @@ INLINE vreal polynomial(vreal x, const double *coefficients, int fixed_pairs) {
 
 /* For x <= 0. It is 0 below -500, so that no later product is slowed by being subnormal. */
 INLINE vreal exponential(vreal x) {
-    static const double TAYLOR[] = {1,           1,            1. / 2,        1. / 6,
-                                    1. / 24,     1. / 120,     1. / 720,      1. / 5040,
-                                    1. / 40320,  1. / 362880,  1. / 3628800,  1. / 39916800};
+    static const double TAYLOR[] = {1,          1,           1. / 2,       1. / 6,
+                                    1. / 24,    1. / 120,    1. / 720,     1. / 5040,
+                                    1. / 40320, 1. / 362880, 1. / 3628800, 1. / 39916800};
     const vreal rounder = splat(0x1.8p52 + 1023); /* leaves a biased exponent in the low bits */
     vreal bounded = greater(x, splat(-500));
     vreal shifted = multiply_add(bounded, splat(M_LOG2E), rounder);

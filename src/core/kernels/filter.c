@@ -42,7 +42,8 @@ INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmas
     OPAQUE(ahead);
     vmask low[PAIR][3], high[PAIR][CC_MOST_COUNTER_BITS], over[PAIR] = {0};
     UNROLLED for (int v = 0; v < PAIR; v++) {
-        UNROLLED for (int bit = 0; bit < 3; bit++) low[v][bit] = starts[bit * STRIP_VECTORS + v];
+        UNROLLED for (int bit = 0; bit < 3; bit++)
+            low[v][bit] = starts[bit * STRIP_VECTORS + v];
         for (int bit = 0; bit < n_high; bit++) high[v][bit] = starts[(3 + bit) * STRIP_VECTORS + v];
     }
     for (int64_t j = 0; j < seeker->n_chosen; j += CC_ADDENDS) {
@@ -56,13 +57,17 @@ INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmas
             }
             over[v] |= carries;
         }
-        if ((j + CC_ADDENDS) % COLUMNS_PER_LOOK == 0 && !any(~(over[0] & over[PAIR - 1]) != 0)) break;
+        if ((j + CC_ADDENDS) % COLUMNS_PER_LOOK == 0 && !any(~(over[0] & over[PAIR - 1]) != 0))
+            break;
     }
-    UNROLLED for (int v = 0; v < PAIR; v++) passed[v] = ~over[v];
+    UNROLLED for (int v = 0; v < PAIR; v++)
+        passed[v] = ~over[v];
     if (!counters) return;
     UNROLLED for (int v = 0; v < PAIR; v++) {
-        UNROLLED for (int bit = 0; bit < 3; bit++) counters[bit * STRIP_VECTORS + v] = low[v][bit];
-        for (int bit = 0; bit < n_high; bit++) counters[(3 + bit) * STRIP_VECTORS + v] = high[v][bit];
+        UNROLLED for (int bit = 0; bit < 3; bit++)
+            counters[bit * STRIP_VECTORS + v] = low[v][bit];
+        for (int bit = 0; bit < n_high; bit++)
+            counters[(3 + bit) * STRIP_VECTORS + v] = high[v][bit];
     }
 }
 
@@ -73,15 +78,18 @@ INLINE int64_t seek_with(const cc_seeker *seeker, int64_t strip, int64_t last, i
         const vmask *starts = (const vmask *)(seeker->starts + strip * seeker->starts_per_strip);
         vmask passed[STRIP_VECTORS], some = {0};
         UNROLLED for (int v = 0; v < STRIP_VECTORS; v += PAIR)
-            count_pair(seeker, bitmaps + v, starts + v, n_high, passed + v, counters ? (vmask *)counters + v : NULL);
-        UNROLLED for (int v = 0; v < STRIP_VECTORS; v++) some |= passed[v];
+            count_pair(seeker, bitmaps + v, starts + v, n_high, passed + v,
+                       counters ? (vmask *)counters + v : NULL);
+        UNROLLED for (int v = 0; v < STRIP_VECTORS; v++)
+            some |= passed[v];
         if (strip < last && !any(some != 0)) continue;
         memcpy(found, passed, sizeof *found);
         return strip;
     }
 }
 
-int64_t KERNEL(seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *found, cc_strip *counters) {
+int64_t KERNEL(seek)(const cc_seeker *seeker, int64_t first, int64_t last, cc_strip *found,
+                     cc_strip *counters) {
     switch (seeker->n_bits) { /* short counters stay in registers */
     case 3: return seek_with(seeker, first, last, 0, found, counters);
     case 4: return seek_with(seeker, first, last, 1, found, counters);

@@ -38,19 +38,20 @@ static void narrow_strip(const cc_floats *floats, cc_numbers strip, int64_t m,
     vfloat sums[VECTORS] = {0};
     for (int64_t j = 0; j < m; j++) {
         const vreal origin = splat(floats->origins[j]), factor = splat(floats->factors[j]);
-    UNROLLED for (int v = 0; v < VECTORS; v++) {
+        UNROLLED for (int v = 0; v < VECTORS; v++) {
             const vfloat x = narrow_reals((read_cells(strip, j, 2 * v) - origin) * factor,
                                           (read_cells(strip, j, 2 * v + 1) - origin) * factor);
             sums[v] = multiply_add_floats(x, x, sums[v]);
             cells[j][v] = x;
         }
     }
-    UNROLLED for (int v = 0; v < VECTORS; v++) squares[v] = sums[v];
+    UNROLLED for (int v = 0; v < VECTORS; v++)
+        squares[v] = sums[v];
 }
 
 /* Inlined, it would have to share the registers that its sums need. */
-static __attribute__((noinline)) void rank_batch(const cc_probes *probes, int32_t first, vfloat cells[][VECTORS],
-                       ranking *rows) {
+static __attribute__((noinline)) void rank_batch(const cc_probes *probes, int32_t first,
+                                                 vfloat cells[][VECTORS], ranking *rows) {
     const int64_t m = probes->metric->layout->n_numbers;
     const float *values = probes->floats->values + first * m;
     vfloat sums[CC_FLOAT_BATCH][VECTORS] = {0};
@@ -65,7 +66,8 @@ static __attribute__((noinline)) void rank_batch(const cc_probes *probes, int32_
         vfloat least = rows->least[v], second = rows->second[v];
         vint index = rows->index[v];
         UNROLLED for (int p = 0; p < CC_FLOAT_BATCH; p++) {
-            const float half = first + p < probes->count ? probes->floats->halves[first + p] : INFINITY;
+            const float half =
+                first + p < probes->count ? probes->floats->halves[first + p] : INFINITY;
             const vfloat score = half - sums[p][v];
             second = lesser_floats(second, greater_floats(score, least));
             index ^= (index ^ (first + p)) & (vint)(score < least);
@@ -90,11 +92,13 @@ static void find_costs(const cc_probes *probes, cc_numbers strip, const int32_t 
     for (int64_t j = 0; j < m; j++) {
         UNROLLED for (int v = 0; v < STRIP_VREALS; v++) {
             vreal centres = {0};
-            UNROLLED for (int r = 0; r < LANES; r++) centres[r] = own[v * LANES + r][j];
+            UNROLLED for (int r = 0; r < LANES; r++)
+                centres[r] = own[v * LANES + r][j];
             sums[v] = add_square(probes->metric, j, centres - read_cells(strip, j, v), sums[v]);
         }
     }
-    UNROLLED for (int v = 0; v < STRIP_VREALS; v++) ((vreal *)costs)[v] = sums[v];
+    UNROLLED for (int v = 0; v < STRIP_VREALS; v++)
+        ((vreal *)costs)[v] = sums[v];
 }
 
 static int32_t nearest_exactly(const cc_probes *probes, cc_numbers row, double *cost) {
@@ -105,16 +109,19 @@ static int32_t nearest_exactly(const cc_probes *probes, cc_numbers row, double *
     for (int32_t first = 0; first < probes->count; first += CC_BATCH) {
         vreal sums[CC_BATCH / LANES] = {0};
         const double *own[CC_BATCH];
-        for (int p = 0; p < CC_BATCH; p++) own[p] = probes->numbers + cc_min(first + p, probes->count - 1) * m;
+        for (int p = 0; p < CC_BATCH; p++)
+            own[p] = probes->numbers + cc_min(first + p, probes->count - 1) * m;
         for (int64_t j = 0; j < m; j++) {
             UNROLLED for (int v = 0; v < CC_BATCH / LANES; v++) {
                 vreal centres = {0};
-                UNROLLED for (int p = 0; p < LANES; p++) centres[p] = own[v * LANES + p][j];
+                UNROLLED for (int p = 0; p < LANES; p++)
+                    centres[p] = own[v * LANES + p][j];
                 sums[v] = add_square(probes->metric, j, centres - cells[j], sums[v]);
             }
         }
         for (int p = 0; p < CC_BATCH; p++)
-            if (sums[p / LANES][p % LANES] < least) least = sums[p / LANES][p % LANES], label = first + p;
+            if (sums[p / LANES][p % LANES] < least)
+                least = sums[p / LANES][p % LANES], label = first + p;
     }
     if (cost) *cost = least;
     return label;
@@ -151,7 +158,8 @@ bool KERNEL(nearest_floats)(const cc_probes *probes, const catclust_table *table
         ranking rows = {0};
         narrow_strip(floats, strip, m, cells, squares);
         for (int v = 0; v < VECTORS; v++) rows.least[v] = rows.second[v] = splat_float(INFINITY);
-        for (int32_t first = 0, j = 0; first < probes->count; first += CC_FLOAT_BATCH, j += (int32_t)per_batch) {
+        for (int32_t first = 0, j = 0; first < probes->count;
+             first += CC_FLOAT_BATCH, j += (int32_t)per_batch) {
             if (next) prefetch(next, j, cc_min(j + per_batch, m));
             rank_batch(probes, first, cells, &rows);
         }
@@ -159,7 +167,8 @@ bool KERNEL(nearest_floats)(const cc_probes *probes, const catclust_table *table
             const int v = r / FLOATS, lane = r % FLOATS;
             const double square = squares[v][lane];
             const int32_t label = labels[at + r] = rows.index[v][lane];
-            const double most = (1 + error) * square + 2.0 * rows.least[v][lane] + 4.1 * error * floats->halves[label] + MOST_UNDERFLOW;
+            const double most = (1 + error) * square + 2.0 * rows.least[v][lane] +
+                                4.1 * error * floats->halves[label] + MOST_UNDERFLOW;
             const double least = (1 - error) * square + 2.0 * rows.second[v][lane];
             const bool is_clear = square < CC_LONGEST_FLOATS && most < least;
             at_most[at + r] = is_clear ? most : 0, at_least[at + r] = is_clear ? least : 0;
@@ -170,8 +179,11 @@ bool KERNEL(nearest_floats)(const cc_probes *probes, const catclust_table *table
         if (costs) find_costs(probes, strip, labels + at, costs + at);
     }
     for (const int *r = doubtful; r < doubtful + n_doubtful; r++)
-        labels[*r] = nearest_exactly(probes, cc_row_numbers(table, tile * CC_TILE + *r), costs ? costs + *r : NULL);
+        labels[*r] = nearest_exactly(probes, cc_row_numbers(table, tile * CC_TILE + *r),
+                                     costs ? costs + *r : NULL);
     for (int v = 0; margins && v < TILE_VREALS; v++)
-        ((vreal *)margins)[v] = (root(((vreal *)at_least)[v]) * (1 - 1e-7) - root(((vreal *)at_most)[v])) * floats->unit;
+        ((vreal *)margins)[v] =
+            (root(((vreal *)at_least)[v]) * (1 - 1e-7) - root(((vreal *)at_most)[v])) *
+            floats->unit;
     return true;
 }

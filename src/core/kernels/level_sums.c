@@ -13,9 +13,11 @@ void KERNEL(mix_tables)(const double *tables, const double *factors, int64_t n_t
         vreal sums[VECTORS] = {0};
         for (int64_t t = 0; t < n_tables; t++) {
             const vreal *terms = (const vreal *)(tables + t * size + at);
-    UNROLLED for (int v = 0; v < VECTORS; v++) sums[v] += factors[t] * terms[v];
+            UNROLLED for (int v = 0; v < VECTORS; v++)
+                sums[v] += factors[t] * terms[v];
         }
-        UNROLLED for (int v = 0; v < VECTORS; v++) ((vreal *)(out + at))[v] = sums[v];
+        UNROLLED for (int v = 0; v < VECTORS; v++)
+            ((vreal *)(out + at))[v] = sums[v];
     }
 }
 
@@ -26,9 +28,11 @@ INLINE void add_terms(cc_placed_rows set, const double *table, int fixed_width, 
         for (int64_t j = 0; j < set.n_columns; j++) {
             const vreal *terms = (const vreal *)(table + places[j]);
             OPAQUE(terms);
-            UNROLLED for (int v = 0; v < fixed_width / LANES; v++) found[v] += terms[v];
+            UNROLLED for (int v = 0; v < fixed_width / LANES; v++)
+                found[v] += terms[v];
         }
-        UNROLLED for (int v = 0; v < fixed_width / LANES; v++) own[v] += found[v];
+        UNROLLED for (int v = 0; v < fixed_width / LANES; v++)
+            own[v] += found[v];
     }
 }
 
@@ -46,7 +50,8 @@ void KERNEL(compare_places)(const cc_placed_rows *rows, int64_t query, int64_t f
     const cc_placed_rows set = *rows;
     const vplace *own = (const vplace *)(set.places + query * set.stride);
     vplace lanes;
-    UNROLLED for (int lane = 0; lane < PLACE_LANES; lane++) lanes[lane] = lane;
+    UNROLLED for (int lane = 0; lane < PLACE_LANES; lane++)
+        lanes[lane] = lane;
     for (int64_t i = 0; i < set.n_rows; i++) {
         const vplace *other = (const vplace *)(set.places + set.rows[i] * set.stride);
         vplace counts = {0}, past = lanes + (int32_t)(1 - first_column);
@@ -55,7 +60,8 @@ void KERNEL(compare_places)(const cc_placed_rows *rows, int64_t query, int64_t f
             counts += (a_gap & b_gap & (past > 0) & -0x10000) + ((a == b) | a_gap | b_gap);
         }
         int32_t total = 0;
-        UNROLLED for (int lane = 0; lane < PLACE_LANES; lane++) total -= counts[lane];
+        UNROLLED for (int lane = 0; lane < PLACE_LANES; lane++)
+            total -= counts[lane];
         /* The padding counts as gaps in both rows. */
         out[i] = (cc_pair_counts){(uint16_t)(set.stride - (total & 0xffff)),
                                   (uint16_t)((total >> 16) - (set.stride - set.n_columns))};

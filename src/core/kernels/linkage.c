@@ -27,7 +27,7 @@ static cc_least least_real(const double *distances, const uint8_t *gone, int64_t
     int64_t index = -1;
     for (int64_t at = first * CC_TILE; at < end * CC_TILE; at += CC_TILE) {
         vreal lanes[4] = {splat(least), splat(least), splat(least), splat(least)};
-    UNROLLED for (int v = 0; v < TILE_VREALS; v++) {
+        UNROLLED for (int v = 0; v < TILE_VREALS; v++) {
             vreal value = ((const vreal *)(distances + at))[v];
             lanes[v % 4] = lesser_unless(gone + at + v * LANES, value, lanes[v % 4]);
         }
@@ -92,8 +92,8 @@ typedef struct {
     vword part[2 * TILE_VBYTES];
 } tile_words;
 
-INLINE tile_words add_terms(tile_words sums, const cc_sketch_query *query, int64_t first, int64_t end,
-                            const uint8_t *sketches) {
+INLINE tile_words add_terms(tile_words sums, const cc_sketch_query *query, int64_t first,
+                            int64_t end, const uint8_t *sketches) {
     const uint8_t *next = sketches + query->n_bins * CC_TILE;
     for (int64_t t = first; t < end; t++) {
         const int64_t offset = (int64_t)query->terms[t].bin * CC_TILE;
@@ -111,12 +111,14 @@ INLINE tile_words add_terms(tile_words sums, const cc_sketch_query *query, int64
 
 INLINE bool any_below(const tile_words *sums, uint16_t cutoff) {
     vword least = sums->part[0];
-    UNROLLED for (int v = 1; v < 2 * TILE_VBYTES; v++) least = lesser_words(least, sums->part[v]);
+    UNROLLED for (int v = 1; v < 2 * TILE_VBYTES; v++)
+        least = lesser_words(least, sums->part[v]);
     return any((vmask)(least < cutoff));
 }
 
 /* Sums the terms that fit in a word, or stops as soon as no centre can be near. */
-INLINE bool may_be_near(const cc_sketch_query *query, const uint8_t *sketches, uint16_t cutoff, tile_words *sums) {
+INLINE bool may_be_near(const cc_sketch_query *query, const uint8_t *sketches, uint16_t cutoff,
+                        tile_words *sums) {
     const int64_t end = cc_min(TERMS_PER_WORD, query->n_terms);
     int64_t first = 0;
     for (; first + TERMS_PER_LOOK <= end; first += TERMS_PER_LOOK) {
@@ -136,9 +138,13 @@ INLINE int pick_centres(const cc_sketch_query *query, const uint8_t *sketches, c
     sum_differences(values + CC_MEANS * CC_TILE, query->n_numbers, query->values + CC_MEANS, 0,
                     query->values + CC_MEANS, NULL, SQUARE, false, 1, true, &out->squares);
     const double spread = query->values[CC_SPREAD], own = query->values[CC_LIGHTNESS];
-    for (int v = 0; v < TILE_VREALS; v++) floors[v] = ((vreal *)out->squares)[v] - spreads[v] - spread;
+    for (int v = 0; v < TILE_VREALS; v++)
+        floors[v] = ((vreal *)out->squares)[v] - spreads[v] - spread;
     for (int64_t first = 0; first < query->n_terms; first += TERMS_PER_WORD) {
-        const tile_words run = first ? add_terms((tile_words){0}, query, first, cc_min(first + TERMS_PER_WORD, query->n_terms), sketches) : sums;
+        const tile_words run =
+            first ? add_terms((tile_words){0}, query, first,
+                              cc_min(first + TERMS_PER_WORD, query->n_terms), sketches)
+                  : sums;
         for (int v = 0; v < TILE_VREALS; v++)
             floors[v] += unit * widen_words((const uint8_t *)&run + v * LANES * sizeof(uint16_t));
     }
@@ -164,7 +170,8 @@ int KERNEL(prune)(const cc_sketch_query *shared, const uint8_t *sketches, const 
         const uint8_t *own = sketches + at * query.n_bins * CC_TILE;
         tile_words sums = {0};
         if (!may_be_near(&query, own, cutoff, &sums)) continue;
-        const int n_picks = pick_centres(&query, own, values + at * (CC_MEANS + query.n_numbers) * CC_TILE, sums, limit, out);
+        const int n_picks = pick_centres(
+            &query, own, values + at * (CC_MEANS + query.n_numbers) * CC_TILE, sums, limit, out);
         *tile = at;
         if (n_picks) return n_picks;
     }

@@ -15,17 +15,18 @@ void KERNEL(count)(const cc_probes *probes, int64_t first, int n, const catclust
     const uint8_t *planes = cc_row_codes(table, tile * CC_TILE);
     for (int p = 0; p < n; p++) {
         tile_bytes sum = compare_group(probes, first + p, 0, table, planes).sum;
-    UNROLLED for (int v = 0; v < TILE_VBYTES; v++) ((vbyte *)out[p])[v] = sum.part[v];
+        UNROLLED for (int v = 0; v < TILE_VBYTES; v++)
+            ((vbyte *)out[p])[v] = sum.part[v];
     }
 }
 
 INLINE void add_scaled(tile_bytes counts, double scale, bool overwrite, double *out) {
     const uint8_t *bytes = (const uint8_t *)&counts;
     vreal *sums = (vreal *)out;
-    if (overwrite)
-        UNROLLED for (int v = 0; v < TILE_VREALS; v++) sums[v] = scale * widen(bytes + v * LANES);
-    else
-        UNROLLED for (int v = 0; v < TILE_VREALS; v++) sums[v] += scale * widen(bytes + v * LANES);
+    if (overwrite) UNROLLED
+        for (int v = 0; v < TILE_VREALS; v++) sums[v] = scale * widen(bytes + v * LANES);
+    else UNROLLED
+        for (int v = 0; v < TILE_VREALS; v++) sums[v] += scale * widen(bytes + v * LANES);
 }
 
 static void count_levels(const cc_probes *probes, int64_t first, int n, const catclust_table *table,
@@ -74,7 +75,8 @@ static void add_numbers(const catclust_metric *metric, number_run numbers, const
     else
         add_term(layout, numbers, probes, scales, NULL, WEIGHTED_SQUARE, true, n, sums);
     if (divisors)
-        add_term(layout, numbers, probes, layout->number_weights, NULL, OBSERVED, false, n, divisors);
+        add_term(layout, numbers, probes, layout->number_weights, NULL, OBSERVED, false, n,
+                 divisors);
 }
 
 /* The same for a metric that has its means in a table. */
@@ -86,7 +88,8 @@ static double look_up_means(const cc_probes *probes, int64_t first, int n,
     vbyte doubtful = {0};
     for (int p = 0; p < n; p++) {
         group_counts counts = compare_group(probes, first + p, 0, table, planes);
-        uint16_t entries[2][CC_TILE / 2]; /* of the rows in the low halves of words, then the high */
+        uint16_t entries[2]
+                        [CC_TILE / 2]; /* of the rows in the low halves of words, then the high */
         UNROLLED for (int v = 0; v < TILE_VBYTES; v++) {
             vbyte sum = counts.sum.part[v], divisor = counts.divisor.part[v];
             doubtful |= (vbyte)(divisor == (doubts_one ? sum : (vbyte){0}));
@@ -96,7 +99,8 @@ static double look_up_means(const cc_probes *probes, int64_t first, int n,
         __asm__("" : "+m"(entries)); /* loads from memory beat extractions from vectors */
         UNROLLED for (int pair = 0; pair < CC_TILE / 2; pair++)
             for (int half = 0; half < 2; half++)
-                memcpy(&out[p][2 * pair + half], &means[entries[half ^ CC_IS_BIG_ENDIAN][pair]], sizeof *means);
+                memcpy(&out[p][2 * pair + half], &means[entries[half ^ CC_IS_BIG_ENDIAN][pair]],
+                       sizeof *means);
     }
     return !any((vmask)doubtful) ? 0 : doubts_one ? 1 : INFINITY;
 }
@@ -140,7 +144,8 @@ double KERNEL(measure)(const cc_probes *probes, int64_t first, int n, const catc
     _Alignas(64) double scratch[WIDENED_NUMBERS * CC_TILE];
     for (number_run run = {0}; run.first < layout->n_numbers; run.first += run.count) {
         run = read_numbers(table, tile, run.first, scratch);
-        add_numbers(metric, run, probes->numbers + first * layout->n_numbers, number_gaps, n, out, divisors);
+        add_numbers(metric, run, probes->numbers + first * layout->n_numbers, number_gaps, n, out,
+                    divisors);
     }
     if (probes->block_terms) {
         if (!layout->n_columns) memset(out, 0, (size_t)n * sizeof *out);

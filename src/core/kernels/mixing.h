@@ -30,7 +30,8 @@ INLINE row_at_mean join_at_mean(vreal weight, double row, vreal before) {
 
 INLINE vreal field(const double *const summaries[LANES], int64_t at) {
     vreal values = {0};
-    UNROLLED for (int i = 0; i < LANES; i++) values[i] = summaries[i][at];
+    UNROLLED for (int i = 0; i < LANES; i++)
+        values[i] = summaries[i][at];
     return values;
 }
 
@@ -42,4 +43,3 @@ INLINE vreal observed_weight(const double *const summaries[LANES], int64_t first
 INLINE void pad(const cc_feature *features, int n, const double *lanes[CC_BATCH]) {
     for (int i = 0; i < CC_BATCH; i++) lanes[i] = features[i < n ? i : n - 1].summary;
 }
-

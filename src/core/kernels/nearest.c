@@ -9,7 +9,8 @@ static void nearest_by_count(const cc_probes *probes, const catclust_table *tabl
                              int32_t *restrict labels, double *restrict costs) {
     const uint8_t *planes = cc_row_codes(table, tile * CC_TILE);
     tile_bytes best;
-    UNROLLED for (int v = 0; v < TILE_VBYTES; v++) best.part[v] = splat_byte(255);
+    UNROLLED for (int v = 0; v < TILE_VBYTES; v++)
+        best.part[v] = splat_byte(255);
     for (int32_t first = 0; first < probes->count; first += 256) {
         tile_bytes before = best, index = {0};
         for (int p = 0; p < cc_min(256, probes->count - first); p++) {
@@ -78,7 +79,8 @@ void KERNEL(nearest)(const cc_probes *probes, const catclust_table *table, int64
         uint8_t all[CC_TILE];
         for (int r = 0; r < CC_TILE; r++) all[r] = (uint8_t)r, labels[r] = 0;
         if (costs) memset(costs, 0, CC_TILE * sizeof *costs);
-        KERNEL(nearest_rounded)(probes, table, tile, all, cc_rows_in_tile(table->n_rows, tile), labels, costs, margins);
+        KERNEL(nearest_rounded)(probes, table, tile, all, cc_rows_in_tile(table->n_rows, tile),
+                                labels, costs, margins);
         return;
     }
     if (probes->floats && probes->floats->in_use && !table->number_gaps &&

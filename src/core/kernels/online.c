@@ -72,10 +72,12 @@ INLINE vreal set_costs(const cc_prototypes *store, int64_t first, int fixed_n) {
 
     EACH_VECTOR sums[v] = AT(costs);
     vreal index, *last = &sums[fixed_n - 1];
-    UNROLLED for (int lane = 0; lane < LANES; lane++) index[lane] = lane;
+    UNROLLED for (int lane = 0; lane < LANES; lane++)
+        index[lane] = lane;
     const double n_left = (double)(store->count - at[fixed_n - 1]);
     *last = choose((vmask)(index < n_left), *last, splat(INFINITY));
-    UNROLLED for (int v = 1; v < fixed_n; v++) sums[v / 2 % 2] = lesser(sums[v / 2 % 2], sums[v]);
+    UNROLLED for (int v = 1; v < fixed_n; v++)
+        sums[v / 2 % 2] = lesser(sums[v / 2 % 2], sums[v]);
     return fixed_n > 2 ? lesser(sums[0], sums[1]) : sums[0];
 }
 
@@ -86,7 +88,7 @@ int32_t KERNEL(search)(const cc_prototypes *store) {
         /* A few vectors alone would wait on their sums, so the last two runs are made even. */
         n = (end - at) / LANES;
         n = n > 2 * MOST ? MOST : n > MOST ? n / 2 : n;
-#define SEARCH(fixed_n) \
+#define SEARCH(fixed_n)                                                                            \
     case fixed_n: least = lesser(least, set_costs(store, at, fixed_n)); break;
         switch (n) { EACH_COUNT(SEARCH) }
     }
@@ -109,8 +111,8 @@ int32_t KERNEL(search)(const cc_prototypes *store) {
 INLINE vreal remainder_of(vreal rate) { return greater(1 - rate, splat(0x1p-100)); }
 
 /* f becomes (1 - rate) f + rate x in the observed columns. Flags the scales that are too small. */
-INLINE vmask pull_band(const cc_band *band, int64_t stride, const double *rates,
-                       const int64_t *at, int fixed_n) {
+INLINE vmask pull_band(const cc_band *band, int64_t stride, const double *rates, const int64_t *at,
+                       int fixed_n) {
     const cc_band own = *band; /* a copy, which the stores below cannot alias */
     vreal changes[MOST];
     vmask shrunk = {0};
@@ -170,7 +172,7 @@ bool KERNEL(pull)(const cc_prototypes *store, int32_t first, int32_t end) {
             moving[n] = at;
             n += any((vmask)(*(vreal *)(store->rates + at) != 0));
         }
-#define PULL(fixed_n) \
+#define PULL(fixed_n)                                                                              \
     case fixed_n: shrunk |= pull_all(store, moving, fixed_n); break;
         switch (n) { EACH_COUNT(PULL) }
     }

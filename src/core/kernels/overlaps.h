@@ -14,7 +14,7 @@ INLINE batch_reals overlap_with(const cc_scatter *scatter, int64_t slot, cc_entr
     for (int64_t i = 0; i < entries.count; i++) {
         const vreal *line = (const vreal *)scatter->lines[line_of[entries.codes[i]]];
         const double y = cc_scaled_entry(&entries, i, factors);
-    UNROLLED for (int v = 0; v < BATCH_VREALS; v++) {
+        UNROLLED for (int v = 0; v < BATCH_VREALS; v++) {
             if (fixed_absolute)
                 sums.part[v] += lesser(greater(line[v] * copysign(1, y), splat(0)), splat(fabs(y)));
             else
@@ -53,8 +53,10 @@ static void find_overlaps(const cc_probes *probes, int64_t b, const catclust_tab
         const batch_reals sums =
             absolute ? overlap_with(probes->scatter, block->slot, entries, factors, true)
                      : overlap_with(probes->scatter, block->slot, entries, NULL, false);
-        UNROLLED for (int p = 0; p < CC_BATCH; p++) out->shared[p][r] = sums.part[p / LANES][p % LANES];
-        out->sizes[r] = cc_is_missing(&entries) ? -1 : cc_entries_size(probes->metric, block, entries);
+        UNROLLED for (int p = 0; p < CC_BATCH; p++)
+            out->shared[p][r] = sums.part[p / LANES][p % LANES];
+        out->sizes[r] =
+            cc_is_missing(&entries) ? -1 : cc_entries_size(probes->metric, block, entries);
     }
 }
 
@@ -113,7 +115,8 @@ static void add_block_terms(const cc_probes *probes, int64_t first, int n,
             for (int v = 0; v < TILE_VREALS; v++) {
                 const vreal other = ((const vreal *)found.sizes)[v];
                 const vmask observed = (vmask)(other >= 0);
-                vreal divisor, term = block_term(probes->metric, &block, ((vreal *)apart)[v], own + other, &divisor);
+                vreal divisor, term = block_term(probes->metric, &block, ((vreal *)apart)[v],
+                                                 own + other, &divisor);
                 ((vreal *)sums[p])[v] += keep(observed, block.weight * term);
                 if (divisors) ((vreal *)divisors[p])[v] += keep(observed, block.weight * divisor);
             }
@@ -135,7 +138,8 @@ static void add_block_products(const cc_probes *probes, int64_t first, int n,
             for (int v = 0; v < TILE_VREALS; v++) {
                 vreal own = splat(probes->scatter->sizes[b * CC_BATCH + first + p]);
                 vreal other = ((const vreal *)found.sizes)[v];
-                const vmask observed = (vmask)(other >= 0), equal = (vmask)(((vreal *)apart)[v] == 0);
+                const vmask observed = (vmask)(other >= 0),
+                            equal = (vmask)(((vreal *)apart)[v] == 0);
                 vreal across = choose(equal, own, ((const vreal *)found.shared[first + p])[v]);
                 if (block.role == CC_SET) {
                     across = keep((vmask)(across > 0), across / root(own * other));

@@ -19,15 +19,18 @@ INLINE tile_bytes count_equal(const cc_group *group, const uint8_t *planes, cons
 #pragma GCC unroll 2
     for (int j = 0; j < group->n_narrow; j++, cells += TILE_VBYTES) {
         vbyte code = splat_byte(*sought++);
-    UNROLLED for (int v = 0; v < fixed_n; v++) count.part[v] = add_equal(count.part[v], cells[v], code);
+        UNROLLED for (int v = 0; v < fixed_n; v++)
+            count.part[v] = add_equal(count.part[v], cells[v], code);
     }
     for (int j = 0; j < group->n_wide; j++) {
         tile_bytes differ = {0};
         UNROLLED for (int plane = 0; plane < CC_WIDE_PLANES; plane++, cells += TILE_VBYTES) {
             vbyte code = splat_byte(*sought++);
-            UNROLLED for (int v = 0; v < fixed_n; v++) differ.part[v] |= cells[v] ^ code;
+            UNROLLED for (int v = 0; v < fixed_n; v++)
+                differ.part[v] |= cells[v] ^ code;
         }
-        UNROLLED for (int v = 0; v < fixed_n; v++) count.part[v] = add_equal(count.part[v], differ.part[v], (vbyte){0});
+        UNROLLED for (int v = 0; v < fixed_n; v++)
+            count.part[v] = add_equal(count.part[v], differ.part[v], (vbyte){0});
     }
     return count;
 }
@@ -42,7 +45,8 @@ INLINE void add_lookups(cc_place place, bool fixed_wide, const uint8_t *rows, co
         int64_t code = fixed_wide ? cc_read_wide(cells + r, CC_TILE) : cells[r];
         const vreal *terms = (const vreal *)(levels + code * CC_BATCH);
         OPAQUE(terms);
-        UNROLLED for (int v = 0; v < fixed_vectors; v++) sums[v][r] += terms[v];
+        UNROLLED for (int v = 0; v < fixed_vectors; v++)
+            sums[v][r] += terms[v];
     }
 }
 
@@ -65,7 +69,7 @@ INLINE void sum_lookups(const catclust_layout *layout, const uint8_t *planes, co
 }
 
 static inline void look_up_levels(const catclust_layout *layout, const uint8_t *planes,
-                           const double *table, int n, double out[][CC_TILE]) {
+                                  const double *table, int n, double out[][CC_TILE]) {
     if (n <= LANES)
         sum_lookups(layout, planes, table, 1, n, out);
     else
@@ -109,16 +113,16 @@ INLINE vreal shorter_way(vreal delta, double period) {
 
 /* Adds coefficient * term(x - y) over the numbers to out[p][r], or with `overwrite` sets it. Eight
  * sums stay in registers: more probes share each load, and fewer take more rows at a time. */
-INLINE void sum_differences(const double *numbers, int64_t n_numbers, const double *probes, int64_t stride,
-                            const double *coefficients, const double *periods,
-                            numeric_term fixed_term, bool fixed_gaps,
-                            int fixed_probes, bool overwrite, double out[][CC_TILE]) {
+INLINE void sum_differences(const double *numbers, int64_t n_numbers, const double *probes,
+                            int64_t stride, const double *coefficients, const double *periods,
+                            numeric_term fixed_term, bool fixed_gaps, int fixed_probes,
+                            bool overwrite, double out[][CC_TILE]) {
     enum { SUMS = 8, RUN_BYTES = WIDENED_NUMBERS * CC_TILE * sizeof(double) };
     const int vectors = SUMS / fixed_probes;
     for (int first = 0; first < CC_TILE; first += vectors * LANES) {
         vreal sums[SUMS] = {0};
-        if (!overwrite)
-            UNROLLED for (int s = 0; s < SUMS; s++)
+        if (!overwrite) UNROLLED
+            for (int s = 0; s < SUMS; s++)
                 sums[s] = ((const vreal *)&out[s / vectors][first])[s % vectors];
         for (int64_t j = 0; j < n_numbers; j++) {
             const vreal *cells = (const vreal *)(numbers + j * CC_TILE + first);

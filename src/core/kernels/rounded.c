@@ -51,29 +51,33 @@ static void find_lines(const cc_look_up *look_ups, int64_t n, const uint8_t *res
         const uint16_t height = partner ? (uint16_t)(partner->n_levels + 2) : 0;
         for (int first = 0; first < n_rows; first += PART) {
             uint8_t joint[PART]; /* no byte's product carries into its neighbour */
-    UNROLLED for (int v = 0; v < PART / CC_VECTOR_BYTES; v++)
-                ((vbyte *)joint)[v] = (vbyte)(((const vword *)(codes + first))[v] * height) + ((const vbyte *)(others + first))[v];
+            UNROLLED for (int v = 0; v < PART / CC_VECTOR_BYTES; v++)
+                ((vbyte *)joint)[v] = (vbyte)(((const vword *)(codes + first))[v] * height) +
+                                      ((const vbyte *)(others + first))[v];
             UNROLLED for (int v = 0; v < PART / INTS; v++)
-                ((vint *)(offsets[i] + first))[v] = (widen_to_ints(joint + v * INTS) + (int32_t)line) * (int32_t)LINE;
+                ((vint *)(offsets[i] + first))[v] =
+                    (widen_to_ints(joint + v * INTS) + (int32_t)line) * (int32_t)LINE;
         }
     }
 }
 
-INLINE void add_run(const uint16_t *table, const uint32_t *const rows[ROWS], int64_t n, vword sums[ROWS][VECTORS]) {
+INLINE void add_run(const uint16_t *table, const uint32_t *const rows[ROWS], int64_t n,
+                    vword sums[ROWS][VECTORS]) {
 #pragma GCC unroll 2
     for (int64_t i = 0; i < n; i++) {
         UNROLLED for (int r = 0; r < ROWS; r++) {
             const vword *line = (const vword *)((const char *)table + rows[r][i * CC_TILE]);
             OPAQUE(line);
-            UNROLLED for (int v = 0; v < VECTORS; v++) sums[r][v] += line[v];
+            UNROLLED for (int v = 0; v < VECTORS; v++)
+                sums[r][v] += line[v];
         }
     }
 }
 
 /* Batches are the outer loop, so that one table at a time is in cache. With only one run, its
  * offsets serve every batch. */
-INLINE void rank_all(const cc_probes *probes, const uint8_t *planes, const uint8_t *picks, int n_picks,
-                     bool fixed_one_run, ranking *rankings) {
+INLINE void rank_all(const cc_probes *probes, const uint8_t *planes, const uint8_t *picks,
+                     int n_picks, bool fixed_one_run, ranking *rankings) {
     vword lanes;
     for (int lane = 0; lane < WORDS; lane++) lanes[lane] = (uint16_t)lane;
     _Alignas(64) uint32_t offsets[CC_ROUNDED_RUN][CC_TILE];
@@ -87,11 +91,13 @@ INLINE void rank_all(const cc_probes *probes, const uint8_t *planes, const uint8
         }
         for (int64_t run = 0; run < probes->n_look_ups; run += CC_ROUNDED_RUN) {
             const int64_t n = cc_min(CC_ROUNDED_RUN, probes->n_look_ups - run);
-            if (!fixed_one_run || !first) find_lines(probes->look_ups + run, n, planes, picks[n_picks - 1] + 1, offsets);
+            if (!fixed_one_run || !first)
+                find_lines(probes->look_ups + run, n, planes, picks[n_picks - 1] + 1, offsets);
             for (int at = 0; at < n_picks; at += ROWS) {
                 const uint32_t *rows[ROWS];
                 vword sums[ROWS][VECTORS] = {0};
-                UNROLLED for (int r = 0; r < ROWS; r++) rows[r] = (const uint32_t *)offsets + picks[cc_min(at + r, n_picks - 1)];
+                UNROLLED for (int r = 0; r < ROWS; r++)
+                    rows[r] = (const uint32_t *)offsets + picks[cc_min(at + r, n_picks - 1)];
                 add_run(table, rows, n, sums);
                 UNROLLED for (int r = 0; r < ROWS; r++) {
                     if (!fixed_one_run) {
@@ -104,7 +110,8 @@ INLINE void rank_all(const cc_probes *probes, const uint8_t *planes, const uint8
                     }
                     ranking row = {splat_word(UINT16_MAX), splat_word(UINT16_MAX), indices[0]};
                     if (first) row = rankings[at + r];
-                    UNROLLED for (int v = 0; v < VECTORS; v++) rank(&row, sums[r][v] | padding[v], indices[v]);
+                    UNROLLED for (int v = 0; v < VECTORS; v++)
+                        rank(&row, sums[r][v] | padding[v], indices[v]);
                     rankings[at + r] = row;
                 }
             }
@@ -127,7 +134,8 @@ static int32_t nearest_exactly(const cc_probes *probes, const uint8_t *row) {
         vreal sums[CC_BATCH / LANES] = {0};
         for (int64_t j = 0; j < layout->n_categories; j++) {
             const vreal *terms = table + slot_of(layout, j, row) * (CC_BATCH / LANES);
-            UNROLLED for (int v = 0; v < CC_BATCH / LANES; v++) sums[v] += terms[v];
+            UNROLLED for (int v = 0; v < CC_BATCH / LANES; v++)
+                sums[v] += terms[v];
         }
         for (int p = 0; p < cc_min(CC_BATCH, probes->count - first); p++) {
             double cost = sums[p / LANES][p % LANES];
@@ -144,16 +152,19 @@ INLINE void measure_pairs(const cc_probes *probes, const uint8_t *const rows[PAI
     const catclust_layout *layout = probes->metric->layout;
     const double *tables[PAIRS];
     double sums[PAIRS] = {0};
-    UNROLLED for (int i = 0; i < PAIRS; i++) tables[i] = cc_probe_table(probes, probes->terms, labels[i]);
+    UNROLLED for (int i = 0; i < PAIRS; i++)
+        tables[i] = cc_probe_table(probes, probes->terms, labels[i]);
     for (int64_t j = 0; j < layout->n_narrow; j++) {
         const cc_place place = layout->places[j];
         UNROLLED for (int i = 0; i < PAIRS; i++) {
             sums[i] += tables[i][(place.slot + rows[i][place.plane * CC_TILE]) * CC_BATCH];
         }
     }
-    for (int64_t j = layout->n_narrow; j < layout->n_categories; j++)
-        UNROLLED for (int i = 0; i < PAIRS; i++) sums[i] += tables[i][slot_of(layout, j, rows[i]) * CC_BATCH];
-    UNROLLED for (int i = 0; i < PAIRS; i++) costs[i] = sums[i];
+    for (int64_t j = layout->n_narrow; j < layout->n_categories; j++) UNROLLED
+        for (int i = 0; i < PAIRS; i++)
+            sums[i] += tables[i][slot_of(layout, j, rows[i]) * CC_BATCH];
+    UNROLLED for (int i = 0; i < PAIRS; i++)
+        costs[i] = sums[i];
 }
 
 static void find_costs(const cc_probes *probes, const uint8_t *planes, const uint8_t *picks,
@@ -167,13 +178,15 @@ static void find_costs(const cc_probes *probes, const uint8_t *planes, const uin
             rows[i] = planes + picks[pick], own[i] = labels[pick];
         }
         measure_pairs(probes, rows, own, found);
-        UNROLLED for (int i = 0; i < PAIRS; i++) costs[cc_min(at + i, n_picks - 1)] = found[i];
+        UNROLLED for (int i = 0; i < PAIRS; i++)
+            costs[cc_min(at + i, n_picks - 1)] = found[i];
     }
 }
 
 /* Only probes whose sums are below `limit` can be the nearest. A lane names its one such probe, or
  * else all that passed through it are suspects. */
-static int32_t settle(const cc_probes *probes, const uint8_t *row, const ranking *ranks, int limit) {
+static int32_t settle(const cc_probes *probes, const uint8_t *row, const ranking *ranks,
+                      int limit) {
     int32_t suspects[MOST_SUSPECTS + PAIRS], label = 0;
     int n = 0;
     for (int lane = 0; lane < WORDS; lane++) {
@@ -181,7 +194,8 @@ static int32_t settle(const cc_probes *probes, const uint8_t *row, const ranking
         const bool is_alone = ranks->second[lane] >= limit;
         const int32_t first = is_alone ? ranks->index[lane] : lane;
         for (int32_t p = first; p < (is_alone ? first + 1 : probes->count); p += WORDS) {
-            if (n == MOST_SUSPECTS || n > 1 + probes->count / 4) return nearest_exactly(probes, row);
+            if (n == MOST_SUSPECTS || n > 1 + probes->count / 4)
+                return nearest_exactly(probes, row);
             suspects[n++] = p;
         }
     }
@@ -215,13 +229,16 @@ void KERNEL(nearest_rounded)(const cc_probes *probes, const catclust_table *tabl
     /* Each reduction waits on the last, so each has a loop of its own, in which rows overlap. */
     for (int i = 0; i < n_picks; i++) leasts[i] = least_word(rankings[i].least);
     for (int i = 0; i < n_picks; i++)
-        labels[i] = least_word(rankings[i].index | (vword)(rankings[i].least != splat_word(leasts[i])));
+        labels[i] =
+            least_word(rankings[i].index | (vword)(rankings[i].least != splat_word(leasts[i])));
     for (int i = 0; i < n_picks; i++) {
-        const vword others = rankings[i].least | (vword)(rankings[i].index == splat_word(labels[i]));
+        const vword others =
+            rankings[i].least | (vword)(rankings[i].index == splat_word(labels[i]));
         seconds[i] = least_word(lesser_words(others, rankings[i].second));
     }
     for (int i = 0; i < n_picks; i++)
-        if (leasts[i] + slack > seconds[i]) labels[i] = settle(probes, planes + picks[i], &rankings[i], leasts[i] + slack);
+        if (leasts[i] + slack > seconds[i])
+            labels[i] = settle(probes, planes + picks[i], &rankings[i], leasts[i] + slack);
     for (int at = 0; margins && at < n_picks; at += LANES)
         *(vreal *)&margins[at] = root(widen_words(seconds + at) * unit) * (1 - 1e-7) -
                                  root((widen_words(leasts + at) + (double)slack) * unit);

@@ -6,7 +6,7 @@ void KERNEL(swap_costs)(const double *distances, const cc_swap_rows *rows, cc_sw
     enum { CHAINS = 4 };
     for (int at = 0; at < TILE_VREALS; at += CHAINS) {
         vreal kept[CHAINS], loss[CHAINS];
-    UNROLLED for (int v = 0; v < CHAINS; v++) {
+        UNROLLED for (int v = 0; v < CHAINS; v++) {
             kept[v] = ((vreal *)sums->kept)[at + v];
             loss[v] = ((vreal *)sums->loss)[at + v];
         }
@@ -36,8 +36,7 @@ INLINE void add_pairs(uint16_t sums[2][CC_TILE / 2], int v, vword both, vword hi
     ((vword *)sums[1])[v] += high;
 }
 
-void KERNEL(swap_counts)(const uint8_t *counts, const cc_swap_rows *rows,
-                          cc_swap_counts *sums) {
+void KERNEL(swap_counts)(const uint8_t *counts, const cc_swap_rows *rows, cc_swap_counts *sums) {
     vbyte nearest[CC_BATCH], second[CC_BATCH];
     for (int q = 0; q < rows->count; q++) {
         nearest[q] = splat_count(rows->nearest[q]);

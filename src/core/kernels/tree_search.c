@@ -58,7 +58,8 @@ void KERNEL(floors)(const cc_boxes *boxes, const cc_box_query *query, int64_t fi
     if (query->growth != 0) sums /= 1 + query->growth * sums;
     sums = sums * query->scale - DBL_MIN; /* below which rounding is not relative */
     sums = (pair)((__typeof__(sums > 0))sums & (sums > 0));
-    UNROLLED for (int i = 0; i < 2; i++) floors[i] = boxes->rooted ? sqrt(sums[i]) : sums[i];
+    UNROLLED for (int i = 0; i < 2; i++)
+        floors[i] = boxes->rooted ? sqrt(sums[i]) : sums[i];
 }
 
 /* No branch depends on where a row goes, which cannot be foreseen. */
@@ -72,7 +73,8 @@ INLINE void insert_nearest(cc_short_list *list, const cc_offers *offers, int64_t
         vreal pushed = distance, pushed_rows = row;
         UNROLLED for (int64_t v = 0; v < n_vectors; v++) {
             const vreal own = listed[v], own_rows = listed_rows[v];
-            const vmask moves = (vmask)(own > distance) | ((vmask)(own == distance) & (vmask)(own_rows > row));
+            const vmask moves =
+                (vmask)(own > distance) | ((vmask)(own == distance) & (vmask)(own_rows > row));
             const vreal later = rotate_up(greater(own, distance));
             const vreal later_rows = rotate_up(choose(moves, own_rows, row));
             listed[v] = lesser(with_first_lane(later, pushed), own);

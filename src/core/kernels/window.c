@@ -43,7 +43,7 @@ INLINE void add_window_numbers(const cc_probes *probes, const double *cells,
                                const double *coefficients, const double *periods, numeric_term term,
                                bool fixed_gaps, vreal sums[WINDOW_VREALS]) {
     for (int64_t j = 0; j < probes->metric->layout->n_numbers; j++, cells += CC_TILE) {
-    UNROLLED for (int v = 0; v < WINDOW_VREALS; v++) {
+        UNROLLED for (int v = 0; v < WINDOW_VREALS; v++) {
             vreal delta = splat(probes->numbers[j]) - ((const vreal *)cells)[v];
             if (periods) delta = shorter_way(delta, periods[j]);
             sums[v] = add_difference(sums[v], delta, splat(coefficients[j]), term, fixed_gaps);
@@ -79,7 +79,8 @@ INLINE uint64_t measure_window(const cc_probes *probes, const catclust_table *ta
         const bool gaps = has_gaps(probes, table), varies = divisor_varies(metric, gaps);
         add_window_numbers(probes, cells, scales, metric->periods, term, true, sums);
         add_window_numbers(probes, cells, layout->number_weights, NULL, OBSERVED, false, divisors);
-        UNROLLED for (int v = 0; v < WINDOW_VREALS; v++) out[v] = sums[v];
+        UNROLLED for (int v = 0; v < WINDOW_VREALS; v++)
+            out[v] = sums[v];
         double own = finish_sums(metric, gaps, WINDOW_VREALS, out, varies ? divisors : NULL);
         if (own > 0) *doubt = own;
         return window_within(out, limit);
@@ -97,7 +98,8 @@ INLINE uint64_t measure_window(const cc_probes *probes, const catclust_table *ta
                           : finish == CATCLUST_ROOT ? limit
                                                     : 1;
     vreal least = sums[0];
-    UNROLLED for (int v = 1; v < WINDOW_VREALS; v++) least = lesser(least, sums[v]);
+    UNROLLED for (int v = 1; v < WINDOW_VREALS; v++)
+        least = lesser(least, sums[v]);
     if (!any((vmask)(least <= limit * factor * (1 + 1e-9) + DBL_MIN))) return 0;
     UNROLLED for (int v = 0; v < WINDOW_VREALS; v++) {
         finish_whole(finish, metric->total_weight, 1, &sums[v]);

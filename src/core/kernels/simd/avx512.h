@@ -68,12 +68,14 @@ INLINE vword lesser_words(vword a, vword b) {
 INLINE uint16_t least_word(vword a) {
     const __m256i half = _mm256_min_epu16(_mm512_castsi512_si256((__m512i)a),
                                           _mm512_extracti64x4_epi64((__m512i)a, 1));
-    const __m128i quarter = _mm_min_epu16(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
+    const __m128i quarter =
+        _mm_min_epu16(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
     return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(quarter));
 }
 INLINE uint64_t lane_bits(vmask mask) { return _mm512_movepi64_mask((__m512i)mask); }
 INLINE vfloat narrow_reals(vreal low, vreal high) {
-    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
+                              1);
 }
 INLINE vfloat multiply_add_floats(vfloat a, vfloat b, vfloat c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE vfloat lesser_floats(vfloat a, vfloat b) { return _mm512_min_ps(a, b); }
