@@ -127,8 +127,10 @@ INLINE void add_to_levels(cc_place place, bool fixed_wide, const uint8_t *rows, 
         lines[r] = (vreal *)(levels + code * CC_BATCH);
         OPAQUE(lines[r]);
     }
-    UNROLLED for (int r = 0; r < ROWS; r++) UNROLLED
-        for (int v = 0; v < fixed_vectors; v++) lines[r][v] += responsibilities[v][fixed_first + r];
+    UNROLLED for (int r = 0; r < ROWS; r++) {
+        UNROLLED for (int v = 0; v < fixed_vectors; v++)
+            lines[r][v] += responsibilities[v][fixed_first + r];
+    }
 }
 
 /* The reverse of sum_lookups: with clusters across the lanes, a cell costs one add per vector. */
@@ -235,9 +237,10 @@ void KERNEL(scatter)(double vectors[][CC_TILE], int64_t n, const double weights[
         for (int v = 0; v < TILE_VREALS; v++) weighted[v] = x[i][v] * ((const vreal *)weights)[v];
         for (int64_t j = 0; j <= i; j++) {
             vreal sums[CHAINS] = {0};
-            UNROLLED for (int first = 0; first < TILE_VREALS; first += CHAINS) UNROLLED
-                for (int c = 0; c < CHAINS; c++)
+            UNROLLED for (int first = 0; first < TILE_VREALS; first += CHAINS) {
+                UNROLLED for (int c = 0; c < CHAINS; c++)
                     sums[c] = multiply_add(weighted[first + c], x[j][first + c], sums[c]);
+            }
             totals[i * n + j] += sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
         }
     }

@@ -2,7 +2,7 @@
 #include "kernels/simd.h"
 #include "kernels/target.h"
 
-enum { STRIP_VECTORS = sizeof(cc_strip) / CC_VECTOR_BYTES, PAIR = STRIP_VECTORS > 1 ? 2 : 1 };
+enum { STRIP_VECTORS = sizeof(cc_strip) / CC_VECTOR_BYTES, AT_ONCE = STRIP_VECTORS > 1 ? 2 : 1 };
 
 /* Two bits of one weight, as one of them and their parity. In that form two full adders take eight
  * operations and not ten (Demenkov, Kojevnikov, Kulikov and Yaroslavtsev, 2010). */
@@ -34,14 +34,14 @@ INLINE vmask add_eight(vmask low[3], const char *bitmaps, const int64_t *chosen)
     return carries;
 }
 
-/* Writes the rows whose counters do not overflow, for two vectors of a strip. */
-INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmask *starts,
-                       int n_high, vmask *passed, vmask *counters) {
+/* Writes the rows whose counters do not overflow, for AT_ONCE vectors of a strip. */
+INLINE void count_vectors(const cc_seeker *seeker, const vmask *bitmaps, const vmask *starts,
+                          int n_high, vmask *passed, vmask *counters) {
     enum { COLUMNS_PER_LOOK = 4 * CC_ADDENDS };
     const char *ahead = (const char *)(bitmaps + CC_STRIPS_AHEAD * seeker->n_bins * STRIP_VECTORS);
     OPAQUE(ahead);
-    vmask low[PAIR][3], high[PAIR][CC_MOST_COUNTER_BITS], over[PAIR] = {0};
-    UNROLLED for (int v = 0; v < PAIR; v++) {
+    vmask low[AT_ONCE][3], high[AT_ONCE][CC_MOST_COUNTER_BITS], over[AT_ONCE] = {0};
+    UNROLLED for (int v = 0; v < AT_ONCE; v++) {
         UNROLLED for (int bit = 0; bit < 3; bit++)
             low[v][bit] = starts[bit * STRIP_VECTORS + v];
         for (int bit = 0; bit < n_high; bit++) high[v][bit] = starts[(3 + bit) * STRIP_VECTORS + v];
@@ -49,7 +49,7 @@ INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmas
     for (int64_t j = 0; j < seeker->n_chosen; j += CC_ADDENDS) {
         UNROLLED for (int i = 0; i < CC_ADDENDS; i++)
             __builtin_prefetch(ahead + seeker->chosen[j + i]);
-        UNROLLED for (int v = 0; v < PAIR; v++) {
+        UNROLLED for (int v = 0; v < AT_ONCE; v++) {
             vmask carries = add_eight(low[v], (const char *)(bitmaps + v), seeker->chosen + j);
             for (int bit = 0; bit < n_high; bit++) {
                 high[v][bit] ^= carries;
@@ -57,13 +57,13 @@ INLINE void count_pair(const cc_seeker *seeker, const vmask *bitmaps, const vmas
             }
             over[v] |= carries;
         }
-        if ((j + CC_ADDENDS) % COLUMNS_PER_LOOK == 0 && !any(~(over[0] & over[PAIR - 1]) != 0))
+        if ((j + CC_ADDENDS) % COLUMNS_PER_LOOK == 0 && !any(~(over[0] & over[AT_ONCE - 1]) != 0))
             break;
     }
-    UNROLLED for (int v = 0; v < PAIR; v++)
+    UNROLLED for (int v = 0; v < AT_ONCE; v++)
         passed[v] = ~over[v];
     if (!counters) return;
-    UNROLLED for (int v = 0; v < PAIR; v++) {
+    UNROLLED for (int v = 0; v < AT_ONCE; v++) {
         UNROLLED for (int bit = 0; bit < 3; bit++)
             counters[bit * STRIP_VECTORS + v] = low[v][bit];
         for (int bit = 0; bit < n_high; bit++)
@@ -77,9 +77,9 @@ INLINE int64_t seek_with(const cc_seeker *seeker, int64_t strip, int64_t last, i
         const vmask *bitmaps = (const vmask *)(seeker->strips + strip * seeker->n_bins);
         const vmask *starts = (const vmask *)(seeker->starts + strip * seeker->starts_per_strip);
         vmask passed[STRIP_VECTORS], some = {0};
-        UNROLLED for (int v = 0; v < STRIP_VECTORS; v += PAIR)
-            count_pair(seeker, bitmaps + v, starts + v, n_high, passed + v,
-                       counters ? (vmask *)counters + v : NULL);
+        UNROLLED for (int v = 0; v < STRIP_VECTORS; v += AT_ONCE)
+            count_vectors(seeker, bitmaps + v, starts + v, n_high, passed + v,
+                          counters ? (vmask *)counters + v : NULL);
         UNROLLED for (int v = 0; v < STRIP_VECTORS; v++)
             some |= passed[v];
         if (strip < last && !any(some != 0)) continue;

@@ -247,8 +247,8 @@ void KERNEL(likeliest)(const double *const panels[CC_TILE], const catclust_table
             add_codes(layout->places[j], true, codes, panels + first, sums);
         for (int64_t j = 0; j < layout->n_numbers; j++)
             add_numbers(layout->n_slots + j * CC_NUMBER_TERMS, numbers, j, panels + first, sums);
-        for (int64_t b = 0; b < layout->n_blocks; b++) UNROLLED
-            for (int r = 0; r < LANES; r++) {
+        for (int64_t b = 0; b < layout->n_blocks; b++) {
+            UNROLLED for (int r = 0; r < LANES; r++) {
                 const cc_block_column *block = &layout->blocks[b];
                 const cc_entries *entries = cc_row_entries(table, tile * CC_TILE + first + r) + b;
                 if (block->has_squares)
@@ -256,6 +256,7 @@ void KERNEL(likeliest)(const double *const panels[CC_TILE], const catclust_table
                 else
                     add_items(block, entries, panels[first + r], r, sums);
             }
+        }
         vreal best = splat(INFINITY), lane = {0};
         UNROLLED for (int v = 0; v < VECTORS; v++) {
             transpose(sums[v]);

@@ -23,10 +23,13 @@ void KERNEL(count)(const cc_probes *probes, int64_t first, int n, const catclust
 INLINE void add_scaled(tile_bytes counts, double scale, bool overwrite, double *out) {
     const uint8_t *bytes = (const uint8_t *)&counts;
     vreal *sums = (vreal *)out;
-    if (overwrite) UNROLLED
-        for (int v = 0; v < TILE_VREALS; v++) sums[v] = scale * widen(bytes + v * LANES);
-    else UNROLLED
-        for (int v = 0; v < TILE_VREALS; v++) sums[v] += scale * widen(bytes + v * LANES);
+    if (overwrite) {
+        UNROLLED for (int v = 0; v < TILE_VREALS; v++)
+            sums[v] = scale * widen(bytes + v * LANES);
+    } else {
+        UNROLLED for (int v = 0; v < TILE_VREALS; v++)
+            sums[v] += scale * widen(bytes + v * LANES);
+    }
 }
 
 static void count_levels(const cc_probes *probes, int64_t first, int n, const catclust_table *table,
@@ -88,8 +91,8 @@ static double look_up_means(const cc_probes *probes, int64_t first, int n,
     vbyte doubtful = {0};
     for (int p = 0; p < n; p++) {
         group_counts counts = compare_group(probes, first + p, 0, table, planes);
-        uint16_t entries[2]
-                        [CC_TILE / 2]; /* of the rows in the low halves of words, then the high */
+        /* Of the rows in the low halves of words, then the high. */
+        uint16_t entries[2][CC_TILE / 2];
         UNROLLED for (int v = 0; v < TILE_VBYTES; v++) {
             vbyte sum = counts.sum.part[v], divisor = counts.divisor.part[v];
             doubtful |= (vbyte)(divisor == (doubts_one ? sum : (vbyte){0}));

@@ -121,9 +121,10 @@ INLINE void sum_differences(const double *numbers, int64_t n_numbers, const doub
     const int vectors = SUMS / fixed_probes;
     for (int first = 0; first < CC_TILE; first += vectors * LANES) {
         vreal sums[SUMS] = {0};
-        if (!overwrite) UNROLLED
-            for (int s = 0; s < SUMS; s++)
+        if (!overwrite) {
+            UNROLLED for (int s = 0; s < SUMS; s++)
                 sums[s] = ((const vreal *)&out[s / vectors][first])[s % vectors];
+        }
         for (int64_t j = 0; j < n_numbers; j++) {
             const vreal *cells = (const vreal *)(numbers + j * CC_TILE + first);
             vreal coefficient = splat(coefficients[j]);

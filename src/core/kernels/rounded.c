@@ -160,9 +160,10 @@ INLINE void measure_pairs(const cc_probes *probes, const uint8_t *const rows[PAI
             sums[i] += tables[i][(place.slot + rows[i][place.plane * CC_TILE]) * CC_BATCH];
         }
     }
-    for (int64_t j = layout->n_narrow; j < layout->n_categories; j++) UNROLLED
-        for (int i = 0; i < PAIRS; i++)
+    for (int64_t j = layout->n_narrow; j < layout->n_categories; j++) {
+        UNROLLED for (int i = 0; i < PAIRS; i++)
             sums[i] += tables[i][slot_of(layout, j, rows[i]) * CC_BATCH];
+    }
     UNROLLED for (int i = 0; i < PAIRS; i++)
         costs[i] = sums[i];
 }
