@@ -32,6 +32,7 @@ static int64_t find_first(const cc_run *run, const cc_prim *self, const double *
         cc_row_set tied = cc_rows_below(end - start);
         if (least.index >= 0)
             tied = cc_rows_in_both(tied, run->kernels->below(values + start, &bound, false));
+        /* Ties are dense, and each step of CC_FOR_ROWS waits longer on the last. */
         for (int w = 0; w < CC_TILE_WORDS; w++) {
             CC_FOR_BITS(r, tied.words[w]) {
                 const int64_t at = start + 64 * w + r;

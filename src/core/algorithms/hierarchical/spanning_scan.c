@@ -205,11 +205,13 @@ static void grow(cc_run *run, cc_active_set *active, const double *cores, cc_mer
     self.is_exact = self.bitmaps && self.bitmaps->is_exact;
     self.most = CC_NEW(&run->arena, int64_t, size);
     self.members = CC_NEW(&run->arena, cc_row_set, active->n_tiles);
-    catclust_source in_order = active->source;
-    in_order.first_unrelated = &active->first_unrelated;
-    self.in_order = cc_readers_new(run, &in_order, 1);
     self.spare_pairs = (double)size * (double)size / 4;
-    if (self.bitmaps) self.seeker = cc_seeker_new(&run->arena, self.bitmaps, true);
+    if (self.bitmaps) {
+        catclust_source in_order = active->source;
+        in_order.first_unrelated = &active->first_unrelated;
+        self.in_order = cc_readers_new(run, &in_order, 1);
+        self.seeker = cc_seeker_new(&run->arena, self.bitmaps, true);
+    }
     if (!cc_ok(run)) return;
     memset(self.first_losers, self.n_octaves, (size_t)size);
     memset(self.most, 255, (size_t)size * sizeof *self.most); /* -1: none has been set */
