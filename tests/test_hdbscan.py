@@ -133,7 +133,7 @@ def test_a_single_cluster_is_that_of_scikit_learn():
     assert_array_equal(ours.predict(d), ours.labels_)
 
 
-@pytest.mark.parametrize(("n_rows", "k", "size"), [(900, 4, 15), (16_000, 3, 160)])
+@pytest.mark.parametrize(("n_rows", "k", "size"), [(900, 4, 15), (2500, 4, 25), (16_000, 3, 160)])
 def test_the_default_size_grows_past_chance_clumps(n_rows, k, size):
     X, groups = cc.datasets.make_clusters(n_rows, k, n_numeric=2, noise=0.1, random_state=0)
     model = cc.HDBSCAN().fit(X)
